@@ -1,1 +1,39 @@
-//! A simulated AWS.
+//! A simulated AWS for ngplan's tests.
+//!
+//! [`World`] is the deterministic core: API calls in, answers out, on a clock that the caller supplies.
+//! [`Sim`] serves a `World` on loopback in real time, in the wire protocols that the AWS SDKs speak.
+
+mod action;
+mod caller;
+mod eks;
+mod error;
+mod faults;
+mod ids;
+mod launch_template;
+mod log;
+mod s3;
+mod server;
+mod shape;
+mod sim;
+mod sts;
+mod switches;
+mod timing;
+mod wire;
+mod world;
+
+pub use action::{Action, Service};
+pub use caller::{Caller, Environment, Origin};
+pub use eks::{
+    Cluster, LaunchTemplateUse, Mover, NodeRepairConfig, Nodegroup, NodegroupSeed, RepairOverride, Roll, RollFailure,
+    Scaling, Settings, SizeChange, Software, Taint, Update, UpdateConfig, UpdateKind, UpdateStatus, WarmPoolConfig,
+};
+pub use error::ApiError;
+pub use faults::{Effect, Fault};
+pub use launch_template::{LaunchTemplate, LaunchTemplateSeed};
+pub use log::{Outcome, Request};
+pub use sim::{Sim, WorldGuard};
+pub use switches::{
+    CombinedWording, HandlerMode, KeyInBothLists, ListOrder, Ripple, StackTagForm, Switches, TokenMismatch, TokenScope,
+};
+pub use timing::{PageSizes, Timing};
+pub use world::World;

@@ -1,0 +1,103 @@
+//! The services and actions that are simulated.
+
+use strum::{Display, EnumString};
+
+/// Prints as, and parses from, its name in a SigV4 credential scope.
+#[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq)]
+#[strum(serialize_all = "lowercase")]
+pub enum Service {
+    Eks,
+    Sts,
+    #[strum(serialize = "cloudcontrolapi")]
+    CloudControl,
+    CloudFormation,
+    S3,
+}
+
+impl Service {
+    pub(crate) fn iam_prefix(self) -> String {
+        // Cloud Control has no IAM namespace of its own.
+        if self == Self::CloudControl { Self::CloudFormation } else { self }.to_string()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    DescribeCluster,
+    DescribeNodegroup,
+    DescribeUpdate,
+    ListUpdates,
+    TagResource,
+    UntagResource,
+    UpdateNodegroupConfig,
+    UpdateNodegroupVersion,
+
+    AssumeRole,
+    GetCallerIdentity,
+
+    GetResource,
+
+    ContinueUpdateRollback,
+    CreateChangeSet,
+    DeleteChangeSet,
+    DescribeChangeSet,
+    DescribeStackEvents,
+    DescribeStacks,
+    ExecuteChangeSet,
+    GetTemplate,
+    ListChangeSets,
+    ListExports,
+    ListImports,
+    ListStackResources,
+
+    GetObject,
+    HeadObject,
+    PutObject,
+}
+
+impl Action {
+    pub fn service(self) -> Service {
+        use Action::*;
+        match self {
+            DescribeCluster
+            | DescribeNodegroup
+            | DescribeUpdate
+            | ListUpdates
+            | TagResource
+            | UntagResource
+            | UpdateNodegroupConfig
+            | UpdateNodegroupVersion => Service::Eks,
+            AssumeRole | GetCallerIdentity => Service::Sts,
+            GetResource => Service::CloudControl,
+            ContinueUpdateRollback
+            | CreateChangeSet
+            | DeleteChangeSet
+            | DescribeChangeSet
+            | DescribeStackEvents
+            | DescribeStacks
+            | ExecuteChangeSet
+            | GetTemplate
+            | ListChangeSets
+            | ListExports
+            | ListImports
+            | ListStackResources => Service::CloudFormation,
+            GetObject | HeadObject | PutObject => Service::S3,
+        }
+    }
+
+    pub fn is_write(self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            TagResource
+                | UntagResource
+                | UpdateNodegroupConfig
+                | UpdateNodegroupVersion
+                | ContinueUpdateRollback
+                | CreateChangeSet
+                | DeleteChangeSet
+                | ExecuteChangeSet
+                | PutObject
+        )
+    }
+}

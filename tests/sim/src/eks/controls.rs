@@ -1,0 +1,92 @@
+//! What a test can read from, and do to, nodegroups behind the client's back.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Mover, Nodegroup, Roll, RollFailure};
+use crate::{Action, ApiError, World};
+
+impl World {
+    pub fn nodegroup(&self, cluster: &str, name: &str) -> &Nodegroup {
+        &self.eks.nodegroups[self.home_nodegroup(cluster, name)]
+    }
+
+    /// The nodegroups of every environment, deleted ones too.
+    pub fn nodegroups(&self) -> &[Nodegroup] {
+        &self.eks.nodegroups
+    }
+
+    pub fn combined_updates_refused(&self) -> usize {
+        self.nodegroups().iter().map(|nodegroup| nodegroup.combined_updates_refused).sum()
+    }
+
+    /// The most nodegroups that ever rolled at the same time.
+    pub fn peak_concurrent_rolls(&self) -> usize {
+        let rolls: Vec<Roll> = self.nodegroups().iter().flat_map(Nodegroup::rolls).collect();
+        let running_at = |at: Duration| {
+            rolls.iter().filter(|roll| roll.started_at <= at && roll.ended_at.is_none_or(|ended| at < ended)).count()
+        };
+        rolls.iter().map(|roll| running_at(roll.started_at)).max().unwrap_or(0)
+    }
+
+    /// Moves the live size as an autoscaler does: within the limits, and without an EKS update. Returns the new size.
+    pub fn autoscale(&mut self, cluster: &str, name: &str, desired_size: i64) -> i64 {
+        let (index, now) = (self.home_nodegroup(cluster, name), self.now());
+        let nodegroup = &mut self.eks.nodegroups[index];
+        let size = desired_size.clamp(nodegroup.settings.scaling.min_size, nodegroup.settings.scaling.max_size);
+        nodegroup.note_size(now, size, Mover::Autoscaler);
+        nodegroup.settings.scaling.desired_size = size;
+        nodegroup.publish(now, &self.switches);
+        size
+    }
+
+    /// Any issue makes the nodegroup DEGRADED; none makes it healthy again.
+    pub fn set_health_issues(&mut self, cluster: &str, name: &str, codes: &[&str]) {
+        let index = self.home_nodegroup(cluster, name);
+        self.eks.nodegroups[index].health_issues = codes.iter().map(|code| code.to_string()).collect();
+    }
+
+    /// Starts someone else's update from the body of the call, and returns the update's id.
+    pub fn start_update_as_someone_else(
+        &mut self,
+        action: Action,
+        cluster: &str,
+        name: &str,
+        mut body: Value,
+    ) -> Result<String, ApiError> {
+        body["clusterName"] = cluster.into();
+        body["nodegroupName"] = name.into();
+        let answer = self.call_as_someone_else(action, body)?;
+        Ok(answer["update"]["id"].as_str().expect("the action starts an update").into())
+    }
+
+    /// Makes the next roll that starts fail. A forced roll gets past a `PodEvictionFailure`.
+    pub fn fail_next_roll(&mut self, failure: RollFailure) {
+        self.eks.roll_failures.push(failure);
+    }
+
+    /// Keeps every version update in progress until [`Self::release_rolls`].
+    pub fn hold_rolls(&mut self) {
+        self.eks.rolls_held = true;
+    }
+
+    pub fn release_rolls(&mut self) {
+        self.eks.rolls_held = false;
+        self.wake_after(Duration::ZERO);
+    }
+
+    /// Keeps every config update in progress until [`Self::release_config_updates`].
+    pub fn hold_config_updates(&mut self) {
+        self.eks.config_updates_held = true;
+    }
+
+    pub fn release_config_updates(&mut self) {
+        self.eks.config_updates_held = false;
+        self.wake_after(Duration::ZERO);
+    }
+
+    fn home_nodegroup(&self, cluster: &str, name: &str) -> usize {
+        self.find_nodegroup(&self.home, cluster, name).expect("the nodegroup exists")
+    }
+}

@@ -1,0 +1,71 @@
+//! How long things take and how much fits on a page.
+
+use std::time::Duration;
+
+#[derive(Clone, Debug)]
+pub struct Timing {
+    /// A roll takes this, plus `roll_per_batch` for each batch of `maxUnavailable` nodes.
+    pub roll: Duration,
+    pub roll_per_batch: Duration,
+    pub config_update: Duration,
+    pub nodegroup_create: Duration,
+    pub cluster_update: Duration,
+    /// From CreateChangeSet until the change set can be read.
+    pub change_set: Duration,
+    /// Any stack resource that does not wait on EKS.
+    pub resource: Duration,
+}
+
+impl Default for Timing {
+    /// Short enough for tests in real time.
+    fn default() -> Self {
+        let ms = Duration::from_millis;
+        Self {
+            roll: ms(60),
+            roll_per_batch: Duration::ZERO,
+            config_update: ms(20),
+            nodegroup_create: ms(10),
+            cluster_update: ms(40),
+            change_set: ms(10),
+            resource: ms(2),
+        }
+    }
+}
+
+impl Timing {
+    /// Of the order that AWS takes, for tests on virtual time.
+    pub fn realistic() -> Self {
+        let seconds = Duration::from_secs;
+        Self {
+            roll: seconds(180),
+            roll_per_batch: seconds(300),
+            config_update: seconds(30),
+            nodegroup_create: seconds(150),
+            cluster_update: seconds(600),
+            change_set: seconds(5),
+            resource: seconds(3),
+        }
+    }
+}
+
+/// The most items that one reply holds.
+#[derive(Clone, Debug)]
+pub struct PageSizes {
+    pub updates: usize,
+    pub changes: usize,
+    pub events: usize,
+    /// Stacks, resources, change sets, exports and imports.
+    pub listings: usize,
+}
+
+impl PageSizes {
+    pub fn all(size: usize) -> Self {
+        Self { updates: size, changes: size, events: size, listings: size }
+    }
+}
+
+impl Default for PageSizes {
+    fn default() -> Self {
+        Self::all(100)
+    }
+}

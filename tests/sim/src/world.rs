@@ -1,0 +1,184 @@
+//! The simulated AWS itself: its state, its time, and the door through which every request comes.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use crate::eks::Eks;
+use crate::error::Answer;
+use crate::faults::{Faults, Moment};
+use crate::ids::Ids;
+use crate::s3::Buckets;
+use crate::shape::without_nulls;
+use crate::sts::Sessions;
+use crate::{
+    Action, ApiError, Caller, Effect, Environment, LaunchTemplate, Origin, Outcome, PageSizes, Request, Switches,
+    Timing,
+};
+
+/// Synchronous and deterministic: the same calls at the same times give the same answers.
+///
+/// Helpers that seed or read state work in the home environment, and panic when what they name does not exist.
+pub struct World {
+    pub switches: Switches,
+    pub timing: Timing,
+    pub page_sizes: PageSizes,
+    /// The date at time zero, for timestamps.
+    pub epoch: SystemTime,
+    now: Duration,
+    wakeups: BTreeSet<Duration>,
+    pub(crate) home: Environment,
+    pub(crate) ids: Ids,
+    pub(crate) log: Vec<Request>,
+    pub(crate) faults: Faults,
+    pub(crate) eks: Eks,
+    pub(crate) launch_templates: Vec<LaunchTemplate>,
+    pub(crate) sessions: Sessions,
+    pub(crate) buckets: Buckets,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new(Switches::default())
+    }
+}
+
+impl World {
+    pub fn new(switches: Switches) -> Self {
+        const START_OF_2027: Duration = Duration::from_secs(1_798_761_600);
+        Self {
+            switches,
+            timing: Timing::default(),
+            page_sizes: PageSizes::default(),
+            epoch: SystemTime::UNIX_EPOCH + START_OF_2027,
+            now: Duration::ZERO,
+            wakeups: BTreeSet::new(),
+            home: Environment::default(),
+            ids: Ids::new(),
+            log: Vec::new(),
+            faults: Faults::default(),
+            eks: Eks::default(),
+            launch_templates: Vec::new(),
+            sessions: Sessions::default(),
+            buckets: Buckets::default(),
+        }
+    }
+
+    pub fn home(&self) -> &Environment {
+        &self.home
+    }
+
+    /// Runs helpers in another account or region.
+    pub fn within<T>(&mut self, environment: &Environment, helpers: impl FnOnce(&mut Self) -> T) -> T {
+        let home = std::mem::replace(&mut self.home, environment.clone());
+        let result = helpers(self);
+        self.home = home;
+        result
+    }
+
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// When something next happens by itself.
+    pub fn next_event(&self) -> Option<Duration> {
+        self.wakeups.first().copied()
+    }
+
+    /// Lets everything happen that is due by `now`. Time never goes back.
+    pub fn advance_to(&mut self, now: Duration) {
+        let now = now.max(self.now);
+        while let Some(due) = self.next_event().filter(|due| *due <= now) {
+            self.wakeups.pop_first();
+            self.now = due;
+            self.finish_eks_work();
+        }
+        self.now = now;
+    }
+
+    /// Moves time on until all that is not held has finished.
+    pub fn settle(&mut self) {
+        while let Some(due) = self.next_event() {
+            self.advance_to(due);
+        }
+    }
+
+    /// Makes one API call at time `now`. Input and output have the shapes that the AWS CLI prints.
+    pub fn call(&mut self, now: Duration, caller: &Caller, action: Action, input: Value) -> Result<Value, ApiError> {
+        self.advance_to(now);
+        if caller.origin != Origin::Client {
+            return self.serve(caller, action, input, None);
+        }
+        let write = action.is_write().then(|| {
+            self.faults.writes_seen += 1;
+            self.faults.writes_seen
+        });
+        if let Some(write) = write {
+            self.run_hooks(Moment::Before, write);
+        }
+        let effect = self.effect_on(caller, action, &input);
+        let answer = self.serve(caller, action, input, effect);
+        if let Some(write) = write {
+            self.run_hooks(Moment::After, write);
+        }
+        answer
+    }
+
+    /// Makes a call now, as a colleague in the home environment whom no fault touches.
+    pub fn call_as_someone_else(&mut self, action: Action, input: Value) -> Result<Value, ApiError> {
+        let caller = Caller { environment: self.home.clone(), role: None, origin: Origin::SomeoneElse };
+        self.call(self.now, &caller, action, input)
+    }
+
+    pub(crate) fn serve(&mut self, caller: &Caller, action: Action, input: Value, effect: Option<Effect>) -> Answer {
+        let as_of = match effect {
+            Some(Effect::Stale(lag)) => self.now.saturating_sub(lag),
+            _ => self.now,
+        };
+        let answer = match effect.and_then(|effect| effect.refusal(caller, action, &input)) {
+            Some(refusal) => Err(refusal),
+            None => self.dispatch(caller, action, &input, as_of).map(without_nulls),
+        };
+        let lost = effect == Some(Effect::LoseReply);
+        let outcome = match &answer {
+            Err(error) => Outcome::Refused(error.clone()),
+            Ok(_) if lost => Outcome::AcceptedReplyLost,
+            Ok(_) => Outcome::Accepted,
+        };
+        self.log.push(Request { at: self.now, caller: caller.clone(), action, input, outcome });
+        if lost { Err(ApiError::lost_reply()) } else { answer }
+    }
+
+    fn dispatch(&mut self, caller: &Caller, action: Action, input: &Value, as_of: Duration) -> Answer {
+        let environment = &caller.environment;
+        match action {
+            Action::DescribeCluster => self.describe_cluster(environment, input),
+            Action::DescribeNodegroup => self.describe_nodegroup(environment, input, as_of),
+            Action::DescribeUpdate => self.describe_update(environment, input, as_of),
+            Action::ListUpdates => self.list_updates(environment, input, as_of),
+            Action::TagResource => self.tag_resource(environment, input),
+            Action::UntagResource => self.untag_resource(environment, input),
+            Action::UpdateNodegroupConfig => self.update_nodegroup_config(caller, input),
+            Action::UpdateNodegroupVersion => self.update_nodegroup_version(caller, input),
+            Action::AssumeRole => self.assume_role(input),
+            Action::GetCallerIdentity => Ok(crate::sts::caller_identity(caller)),
+            Action::GetResource => self.get_resource(environment, input),
+            Action::GetObject => self.get_object(input),
+            Action::HeadObject => self.head_object(input),
+            Action::PutObject => self.put_object(input),
+            _ => Err(ApiError::new(400, "InvalidAction", format!("{action} is not simulated"))),
+        }
+    }
+
+    /// Has the world look at its running work after `delay`, and returns that time.
+    pub(crate) fn wake_after(&mut self, delay: Duration) -> Duration {
+        let due = self.now + delay;
+        self.wakeups.insert(due);
+        due
+    }
+
+    pub(crate) fn timestamp(&self, at: Duration) -> String {
+        humantime::format_rfc3339_millis(self.epoch + at).to_string()
+    }
+}
