@@ -12,6 +12,7 @@ pub enum Service {
     CloudControl,
     CloudFormation,
     S3,
+    Lambda,
 }
 
 impl Service {
@@ -53,6 +54,10 @@ pub enum Action {
     GetObject,
     HeadObject,
     PutObject,
+    /// The PUT to a custom resource's ResponseURL.
+    PutResponse,
+
+    Invoke,
 }
 
 impl Action {
@@ -81,10 +86,12 @@ impl Action {
             | ListExports
             | ListImports
             | ListStackResources => Service::CloudFormation,
-            GetObject | HeadObject | PutObject => Service::S3,
+            GetObject | HeadObject | PutObject | PutResponse => Service::S3,
+            Invoke => Service::Lambda,
         }
     }
 
+    /// Whether it changes the user's resources, which a function's response and its own continuation do not.
     pub fn is_write(self) -> bool {
         use Action::*;
         matches!(

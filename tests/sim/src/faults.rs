@@ -94,10 +94,12 @@ impl World {
         self.faults.faults.push(fault);
     }
 
-    /// Removes faults, latencies, hooks that have not run and roll failures that have not struck.
+    /// Removes faults, latencies, hooks that have not run and planted failures that have not struck.
     pub fn clear_faults(&mut self) {
         self.faults = Faults { writes_seen: self.faults.writes_seen, ..Faults::default() };
         self.eks.roll_failures.clear();
+        self.cfn.planted_failures.clear();
+        self.duplicate_deliveries(0);
     }
 
     /// Delays one action, or all with `None`. The server waits this long; an in-process driver reads [`Self::latency`].
@@ -163,17 +165,18 @@ impl Effect {
         const EXPIRED: &str = "The security token included in the request is expired";
         Some(match (self, action.service()) {
             (Self::LoseReply | Self::Stale(_), _) => return None,
-            (Self::Deny, Eks) => ApiError::new(403, "AccessDeniedException", denial(caller, action, input)),
+            (Self::Deny, Eks | Lambda) => ApiError::new(403, "AccessDeniedException", denial(caller, action, input)),
             (Self::Deny, CloudControl) => ApiError::new(400, "AccessDeniedException", denial(caller, action, input)),
             (Self::Deny, _) => ApiError::new(403, "AccessDenied", denial(caller, action, input)),
-            (Self::Throttle, Eks) => ApiError::new(429, "TooManyRequestsException", "Too Many Requests"),
+            (Self::Throttle, Eks | Lambda) => ApiError::new(429, "TooManyRequestsException", "Too Many Requests"),
             (Self::Throttle, CloudControl) => ApiError::new(400, "ThrottlingException", "Rate exceeded"),
             (Self::Throttle, S3) => ApiError::new(503, "SlowDown", "Please reduce your request rate."),
             (Self::Throttle, _) => ApiError::new(400, "Throttling", "Rate exceeded"),
             (Self::ServerError, Eks) => ApiError::new(500, "ServerException", "Internal server error"),
+            (Self::ServerError, Lambda) => ApiError::new(500, "ServiceException", "Internal server error"),
             (Self::ServerError, S3) => ApiError::new(500, "InternalError", "We encountered an internal error."),
             (Self::ServerError, _) => ApiError::new(500, "InternalFailure", "Internal server error"),
-            (Self::ExpiredToken, Eks) => ApiError::new(403, "ExpiredTokenException", EXPIRED),
+            (Self::ExpiredToken, Eks | Lambda) => ApiError::new(403, "ExpiredTokenException", EXPIRED),
             (Self::ExpiredToken, CloudControl) => ApiError::new(400, "ExpiredTokenException", EXPIRED),
             (Self::ExpiredToken, S3) => ApiError::new(400, "ExpiredToken", "The provided token has expired."),
             (Self::ExpiredToken, _) => ApiError::new(403, "ExpiredToken", EXPIRED),
@@ -184,7 +187,7 @@ impl Effect {
 fn denial(caller: &Caller, action: Action, input: &Value) -> String {
     let field = |name: &str| input[name].as_str();
     let environment = &caller.environment;
-    let resource = if let Some(arn) = field("resourceArn").or(field("RoleArn")) {
+    let resource = if let Some(arn) = field("resourceArn").or(field("RoleArn")).or(field("FunctionName")) {
         arn.to_owned()
     } else if let Some(cluster) = field("clusterName").or(field("name")) {
         match field("nodegroupName") {
@@ -202,7 +205,8 @@ fn denial(caller: &Caller, action: Action, input: &Value) -> String {
     } else {
         "*".to_owned()
     };
-    let permission = format!("{}:{action}", action.service().iam_prefix());
+    let action_name = if action == Action::Invoke { "InvokeFunction".into() } else { action.to_string() };
+    let permission = format!("{}:{action_name}", action.service().iam_prefix());
     format!(
         "User: {} is not authorized to perform: {permission} on resource: {resource} \
          because no identity-based policy allows the {permission} action",

@@ -5,12 +5,16 @@
 
 mod action;
 mod caller;
+mod cfn;
 mod eks;
+mod endpoint;
 mod error;
 mod faults;
 mod ids;
+mod lambda;
 mod launch_template;
 mod log;
+mod runtime;
 mod s3;
 mod server;
 mod shape;
@@ -23,14 +27,21 @@ mod world;
 
 pub use action::{Action, Service};
 pub use caller::{Caller, Environment, Origin};
+pub use cfn::{
+    Assembly, ChangeSet, CustomRequest, CustomResponse, Deployed, Deployment, Drift, Execution, Output, Resource,
+    Stack, StackEvent, StackStatus,
+};
 pub use eks::{
-    Cluster, LaunchTemplateUse, Mover, NodeRepairConfig, Nodegroup, NodegroupSeed, RepairOverride, Roll, RollFailure,
-    Scaling, Settings, SizeChange, Software, Taint, Update, UpdateConfig, UpdateKind, UpdateStatus, WarmPoolConfig,
+    Cluster, Fixed, LaunchTemplateUse, Mover, NodeRepairConfig, Nodegroup, NodegroupSeed, RepairOverride, Roll,
+    RollFailure, Scaling, Settings, SizeChange, Software, Taint, Update, UpdateConfig, UpdateKind, UpdateStatus,
+    WarmPoolConfig,
 };
 pub use error::ApiError;
 pub use faults::{Effect, Fault};
+pub use lambda::{Invocation, InvocationState};
 pub use launch_template::{LaunchTemplate, LaunchTemplateSeed};
 pub use log::{Outcome, Request};
+pub use runtime::{Function, RunningFunction};
 pub use sim::{Sim, WorldGuard};
 pub use switches::{
     CombinedWording, HandlerMode, KeyInBothLists, ListOrder, Ripple, StackTagForm, Switches, TokenMismatch, TokenScope,

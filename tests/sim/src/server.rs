@@ -1,8 +1,7 @@
-//! The HTTP server on loopback.
+//! An HTTP server on loopback.
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use http_body_util::{BodyExt, Full};
@@ -14,8 +13,10 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
-use crate::sim::SharedWorld;
-use crate::wire::{self, CredentialScope};
+pub(crate) trait Responder: Clone + Send + Sync + 'static {
+    /// An error closes the connection without a reply.
+    fn respond(self, request: Request<Bytes>) -> impl Future<Output = io::Result<Response<Bytes>>> + Send;
+}
 
 /// Runs on a thread and a runtime of its own, so that neither a blocking test nor a paused clock stalls it.
 pub(crate) struct Server {
@@ -24,14 +25,14 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub fn start(world: Arc<SharedWorld>) -> io::Result<Self> {
+    pub fn start(responder: impl Responder) -> io::Result<Self> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("simulated-aws".into()).spawn(move || {
-            runtime.spawn(accept(listener, world));
+            runtime.spawn(accept(listener, responder));
             _ = runtime.block_on(stopped);
         })?;
         Ok(Self { address, running: Some((stop, thread)) })
@@ -47,35 +48,20 @@ impl Drop for Server {
     }
 }
 
-async fn accept(listener: std::net::TcpListener, world: Arc<SharedWorld>) {
+async fn accept(listener: std::net::TcpListener, responder: impl Responder) {
     let listener = TcpListener::from_std(listener).expect("the listener joins the runtime");
     loop {
         // A client that is killed while it connects is no reason to stop.
         let Ok((stream, _)) = listener.accept().await else { continue };
         _ = stream.set_nodelay(true);
-        let world = world.clone();
-        let service = service_fn(move |request| respond(world.clone(), request));
+        let responder = responder.clone();
+        let service = service_fn(move |request| respond(responder.clone(), request));
         tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
 }
 
-/// An error makes hyper close the connection without a reply.
-async fn respond(world: Arc<SharedWorld>, request: Request<Incoming>) -> io::Result<Response<Full<Bytes>>> {
+async fn respond(responder: impl Responder, request: Request<Incoming>) -> io::Result<Response<Full<Bytes>>> {
     let (head, body) = request.into_parts();
     let request = Request::from_parts(head, body.collect().await.map_err(io::Error::other)?.to_bytes());
-    let Some(scope) = CredentialScope::of(&request) else { return Ok(wire::unsigned().map(Full::new)) };
-    let (action, input) = match wire::decode(scope.service, &request) {
-        Ok(call) => call,
-        Err(error) => return Ok(wire::encode_error(scope.service, &error).map(Full::new)),
-    };
-    let latency = world.lock().latency(action);
-    if !latency.is_zero() {
-        tokio::time::sleep(latency).await;
-    }
-    let mut world = world.lock();
-    let (now, caller) = (world.now(), world.caller_for(&scope.access_key, &scope.region));
-    match world.call(now, &caller, action, input) {
-        Err(error) if error.is_lost_reply() => Err(io::Error::other(error)),
-        answer => Ok(wire::encode(action, answer).map(Full::new)),
-    }
+    Ok(responder.respond(request).await?.map(Full::new))
 }

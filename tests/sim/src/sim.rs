@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crate::server::Server;
 use crate::sts::{SECRET_KEY, user_access_key};
-use crate::{Environment, World};
+use crate::{CustomRequest, Deployed, Deployment, Environment, Function, RunningFunction, World};
 
 /// How long a test waits before it panics instead of hanging.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -32,20 +32,27 @@ pub struct WorldGuard<'a>(MutexGuard<'a, ClockedWorld>);
 impl SharedWorld {
     pub fn lock(&self) -> WorldGuard<'_> {
         let started = Instant::now();
-        let mut clocked = loop {
-            match self.0.try_lock() {
-                Ok(clocked) => break clocked,
-                // A failed assertion in one thread should not hide behind a second panic in another.
-                Err(TryLockError::Poisoned(poisoned)) => break PoisonError::into_inner(poisoned),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_micros(100)),
+        loop {
+            if let Some(world) = self.try_lock() {
+                return world;
             }
             assert!(started.elapsed() < PATIENCE, "the world stays locked: is an earlier `sim.world()` still in use?");
+            std::thread::sleep(Duration::from_micros(100));
+        }
+    }
+
+    pub fn try_lock(&self) -> Option<WorldGuard<'_>> {
+        let mut clocked = match self.0.try_lock() {
+            Ok(clocked) => clocked,
+            // A failed assertion in one thread should not hide behind a second panic in another.
+            Err(TryLockError::Poisoned(poisoned)) => PoisonError::into_inner(poisoned),
+            Err(TryLockError::WouldBlock) => return None,
         };
         let synced = Instant::now();
         let now = clocked.world.now() + (synced - clocked.synced);
         clocked.synced = synced;
         clocked.world.advance_to(now);
-        WorldGuard(clocked)
+        Some(WorldGuard(clocked))
     }
 }
 
@@ -70,7 +77,9 @@ impl Sim {
         let home = world.home().clone();
         let world = Arc::new(SharedWorld(Mutex::new(ClockedWorld { world, synced: Instant::now() })));
         let server = Server::start(world.clone()).expect("a loopback port is free");
-        Self { world, home, server }
+        let sim = Self { world, home, server };
+        sim.world().endpoint = sim.endpoint();
+        sim
     }
 
     pub fn endpoint(&self) -> String {
@@ -123,6 +132,29 @@ impl Sim {
     /// Blocks until all that is not held has finished.
     #[track_caller]
     pub fn wait_until_settled(&self) {
-        self.wait_until("nothing is running", |world| world.next_event().is_none());
+        self.wait_until("nothing is running", |world| world.next_event().is_none() && !world.has_invocation_to_run());
+    }
+
+    /// Registers a function in the home environment, and runs its binary for each invocation.
+    #[must_use = "the function stops when this is dropped"]
+    pub fn run_function(&self, function: Function) -> RunningFunction {
+        RunningFunction::start(self.world.clone(), function, self.env())
+    }
+
+    /// As [`World::deploy`], but in real time, so that functions get to run.
+    #[track_caller]
+    pub fn deploy(&self, deployment: &Deployment) -> Deployed {
+        let executed = self.world().start_deployment(deployment).expect("CloudFormation accepts the deployment");
+        self.wait_until("the deployment ends", |world| !world.standing(deployment, executed).status.is_in_progress());
+        self.world().standing(deployment, executed)
+    }
+
+    /// Blocks until the custom resource request at this position is answered or has timed out.
+    #[track_caller]
+    pub fn wait_for_verdict(&self, position: usize) -> CustomRequest {
+        let decided =
+            |world: &mut World| world.custom_requests().get(position).is_some_and(|it| it.verdict().is_some());
+        self.wait_until("the request has a verdict", decided);
+        self.world().custom_requests()[position].clone()
     }
 }

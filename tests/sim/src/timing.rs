@@ -14,6 +14,8 @@ pub struct Timing {
     pub change_set: Duration,
     /// Any stack resource that does not wait on EKS.
     pub resource: Duration,
+    /// Until Lambda's first retry; the second takes twice as long.
+    pub invocation_retry: Duration,
 }
 
 impl Default for Timing {
@@ -28,6 +30,7 @@ impl Default for Timing {
             cluster_update: ms(40),
             change_set: ms(10),
             resource: ms(2),
+            invocation_retry: ms(50),
         }
     }
 }
@@ -44,6 +47,7 @@ impl Timing {
             cluster_update: seconds(600),
             change_set: seconds(5),
             resource: seconds(3),
+            invocation_retry: seconds(60),
         }
     }
 }

@@ -5,10 +5,12 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
+use crate::cfn::CloudFormation;
 use crate::eks::Eks;
 use crate::error::Answer;
 use crate::faults::{Faults, Moment};
 use crate::ids::Ids;
+use crate::lambda::Lambda;
 use crate::s3::Buckets;
 use crate::shape::without_nulls;
 use crate::sts::Sessions;
@@ -36,6 +38,10 @@ pub struct World {
     pub(crate) launch_templates: Vec<LaunchTemplate>,
     pub(crate) sessions: Sessions,
     pub(crate) buckets: Buckets,
+    pub(crate) cfn: CloudFormation,
+    pub(crate) lambda: Lambda,
+    /// Where response URLs point.
+    pub(crate) endpoint: String,
 }
 
 impl Default for World {
@@ -62,6 +68,10 @@ impl World {
             launch_templates: Vec::new(),
             sessions: Sessions::default(),
             buckets: Buckets::default(),
+            cfn: CloudFormation::default(),
+            lambda: Lambda::default(),
+            // Nothing can listen on port 0.
+            endpoint: "http://127.0.0.1:0".into(),
         }
     }
 
@@ -83,23 +93,37 @@ impl World {
 
     /// When something next happens by itself.
     pub fn next_event(&self) -> Option<Duration> {
-        self.wakeups.first().copied()
+        [self.wakeups.first().copied(), self.next_response_deadline(), self.next_invocation_deadline()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Lets everything happen that is due by `now`. Time never goes back.
     pub fn advance_to(&mut self, now: Duration) {
         let now = now.max(self.now);
         while let Some(due) = self.next_event().filter(|due| *due <= now) {
-            self.wakeups.pop_first();
+            self.wakeups.remove(&due);
             self.now = due;
             self.finish_eks_work();
+            self.expire_invocations();
+            self.expire_custom_requests();
+            self.advance_stacks();
         }
         self.now = now;
     }
 
-    /// Moves time on until all that is not held has finished.
+    /// Moves time on until all that is not held has finished, or a function has to run.
     pub fn settle(&mut self) {
-        while let Some(due) = self.next_event() {
+        self.run_until(|_| false);
+    }
+
+    /// As [`Self::settle`], but stops as soon as `done` holds.
+    pub fn run_until(&mut self, mut done: impl FnMut(&Self) -> bool) {
+        while let Some(due) = self.next_event().filter(|due| *due <= self.now || !self.has_invocation_to_run()) {
+            if done(self) {
+                break;
+            }
             self.advance_to(due);
         }
     }
@@ -167,7 +191,20 @@ impl World {
             Action::GetObject => self.get_object(input),
             Action::HeadObject => self.head_object(input),
             Action::PutObject => self.put_object(input),
-            _ => Err(ApiError::new(400, "InvalidAction", format!("{action} is not simulated"))),
+            Action::PutResponse => self.receive_response(input),
+            Action::Invoke => self.invoke(caller, input),
+            Action::ContinueUpdateRollback => self.continue_update_rollback(environment, input),
+            Action::CreateChangeSet => self.answer_create_change_set(caller, input),
+            Action::DeleteChangeSet => self.delete_change_set(environment, input),
+            Action::DescribeChangeSet => self.describe_change_set(environment, input),
+            Action::DescribeStackEvents => self.describe_stack_events(environment, input),
+            Action::DescribeStacks => self.describe_stacks(environment, input, as_of),
+            Action::ExecuteChangeSet => self.execute_change_set(environment, input),
+            Action::GetTemplate => self.get_template(environment, input),
+            Action::ListChangeSets => self.list_change_sets(environment, input),
+            Action::ListExports => self.list_exports(environment, input),
+            Action::ListImports => self.list_imports(environment, input),
+            Action::ListStackResources => self.list_stack_resources(environment, input),
         }
     }
 

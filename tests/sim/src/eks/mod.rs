@@ -13,8 +13,11 @@ mod updates;
 mod version;
 
 pub use cluster::Cluster;
+pub(crate) use config::{ConfigRequest, LabelsPatch, TaintsPatch};
 pub use create::NodegroupSeed;
-pub use nodegroup::{Mover, Nodegroup, Roll, SizeChange};
+pub use nodegroup::{Fixed, Mover, Nodegroup, Roll, SizeChange};
+pub(crate) use releases::kubernetes_version_of;
+pub(crate) use settings::{LaunchTemplateSpec, ScalingPatch};
 pub use settings::{
     LaunchTemplateUse, NodeRepairConfig, RepairOverride, Scaling, Settings, Software, Taint, UpdateConfig,
     WarmPoolConfig,

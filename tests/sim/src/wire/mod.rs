@@ -1,6 +1,7 @@
 //! Between HTTP and API calls, in each service's protocol.
 
 mod json;
+mod lambda;
 mod query;
 mod rest_json;
 mod s3;
@@ -11,6 +12,7 @@ use hyper::{Request, Response};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+pub(crate) use self::lambda::decode_response_put;
 use crate::error::Answer;
 use crate::{Action, ApiError, Service};
 
@@ -38,6 +40,7 @@ pub(crate) fn decode(service: Service, request: &Request<Bytes>) -> Result<(Acti
         Service::CloudControl => json::decode(request),
         Service::Sts | Service::CloudFormation => query::decode(request),
         Service::S3 => s3::decode(request),
+        Service::Lambda => lambda::decode(request),
     };
     call.filter(|(action, _)| action.service() == service).ok_or_else(|| {
         let message = format!("This {service} request is not simulated: {} {}", request.method(), request.uri());
@@ -52,12 +55,13 @@ pub(crate) fn encode(action: Action, answer: Answer) -> Response<Bytes> {
         (Service::CloudControl, Ok(output)) => json::encode(&output),
         (Service::Sts | Service::CloudFormation, Ok(output)) => query::encode(action, &output),
         (Service::S3, Ok(output)) => s3::encode(&output),
+        (Service::Lambda, Ok(_)) => lambda::accepted(),
     }
 }
 
 pub(crate) fn encode_error(service: Service, error: &ApiError) -> Response<Bytes> {
     match service {
-        Service::Eks => rest_json::encode_error(error),
+        Service::Eks | Service::Lambda => rest_json::encode_error(error),
         Service::CloudControl => json::encode_error(error),
         Service::Sts | Service::CloudFormation => query::encode_error(error),
         Service::S3 => s3::encode_error(error),

@@ -53,6 +53,7 @@ fn typed(name: &str, text: &str) -> Option<Value> {
         "Capabilities" | "NotificationARNs" | "Parameters" | "ResourcesToSkip" | "RollbackTriggers" | "Tags" => {
             json!([])
         }
+        "RollbackConfiguration" => json!({}),
         _ => text.into(),
     })
 }

@@ -1,4 +1,9 @@
 //! The simulator's own tests: that it is as strict and as awkward as it claims to be.
 
+mod change_sets;
+mod custom_resources;
 mod eks;
+mod runtime;
+mod stacks;
+mod templates;
 mod wire;

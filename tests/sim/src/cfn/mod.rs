@@ -1,0 +1,45 @@
+//! CloudFormation: stacks, change sets and the deployments that they start.
+
+mod assembly;
+mod change_set;
+mod continue_rollback;
+mod controls;
+mod definition;
+mod deployment;
+mod difference;
+mod handlers;
+mod lookup;
+mod operation;
+mod parameters;
+mod preview;
+mod reads;
+mod schema;
+mod stack;
+mod task;
+mod template;
+mod views;
+
+use std::collections::BTreeMap;
+
+pub use assembly::Assembly;
+pub use change_set::{ChangeSet, Execution};
+pub use controls::Drift;
+pub use deployment::{Deployed, Deployment};
+pub(crate) use handlers::RESPONSE_BUCKET;
+pub use handlers::{CustomRequest, CustomResponse};
+pub use stack::{Output, Resource, Stack, StackEvent, StackStatus};
+
+use crate::Environment;
+
+type Tags = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub(crate) struct CloudFormation {
+    /// Deleted stacks and change sets stay, so that an index names the same one for ever.
+    stacks: Vec<Stack>,
+    change_sets: Vec<ChangeSet>,
+    custom_requests: Vec<CustomRequest>,
+    ssm: BTreeMap<(Environment, String), String>,
+    /// Logical id and reason, for each operation that a test wants to fail.
+    pub planted_failures: Vec<(String, String)>,
+}

@@ -1,0 +1,301 @@
+//! Working out what a deployment would change, without changing anything.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde_json::Value;
+use strum::Display;
+
+use super::definition::Definition;
+use super::lookup::{Outputs, Resources, evaluate_outputs, imports_among};
+use super::template::{Evaluator, Read, UNKNOWN, is_unknown, members};
+use super::{Resource, StackStatus, schema};
+use crate::World;
+
+/// The parts of a declaration, other than its properties, that a change set reports on.
+pub(super) const OTHER_ATTRIBUTES: [&str; 5] =
+    ["Metadata", "CreationPolicy", "UpdatePolicy", "DeletionPolicy", "UpdateReplacePolicy"];
+
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
+pub(super) enum ChangeAction {
+    Add,
+    Modify,
+    Remove,
+}
+
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Replacement {
+    False,
+    Conditional,
+    True,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    Parameter(String),
+    /// A resource that is, or may be, created or replaced. `entity` has a dot when an attribute is read.
+    NewResource {
+        entity: String,
+        certain: bool,
+    },
+    /// An attribute of a resource that is updated in place. It is listed whether or not it `moves`.
+    Ripple {
+        entity: String,
+        moves: bool,
+    },
+}
+
+pub(super) struct PropertyChange {
+    pub name: String,
+    pub create_only: bool,
+    pub text_changed: bool,
+    pub value_changed: bool,
+    pub causes: Vec<Cause>,
+    /// With the attributes of resources that are updated in place at their present values.
+    pub after: Value,
+    /// With a placeholder for each of those attributes that moves.
+    pub after_ripple: Value,
+}
+
+impl PropertyChange {
+    pub fn replacement(&self) -> Replacement {
+        let new_resource = |cause: &Cause| matches!(cause, Cause::NewResource { certain: true, .. });
+        if !self.create_only || !self.value_changed && self.causes.is_empty() {
+            Replacement::False
+        } else if self.value_changed && (!is_unknown(&self.after) || self.causes.iter().any(new_resource)) {
+            Replacement::True
+        } else {
+            Replacement::Conditional
+        }
+    }
+}
+
+pub(super) struct ResourceChange {
+    pub action: ChangeAction,
+    pub kind: String,
+    pub before: Option<Resource>,
+    /// The new properties, as in [`PropertyChange::after`].
+    pub after: Value,
+    pub properties: Vec<PropertyChange>,
+    pub other_attributes: Vec<&'static str>,
+    pub stack_tags_changed: bool,
+    pub nested: Option<Box<Preview>>,
+}
+
+impl ResourceChange {
+    fn replacement(&self) -> Replacement {
+        match self.action {
+            ChangeAction::Add => Replacement::True,
+            _ => self.properties.iter().map(PropertyChange::replacement).max().unwrap_or(Replacement::False),
+        }
+    }
+}
+
+pub(super) struct Preview {
+    /// None for a nested stack that does not exist yet.
+    pub stack: Option<usize>,
+    pub old: Arc<Definition>,
+    pub new: Arc<Definition>,
+    pub changes: BTreeMap<String, ResourceChange>,
+    /// Why a value could not be worked out.
+    pub warning: Option<String>,
+    /// Whether CloudFormation sees any reason to deploy.
+    pub has_changes: bool,
+    outputs: Outputs,
+}
+
+/// The stack as the changes found so far would leave it.
+struct Forecast<'a> {
+    world: &'a World,
+    old: &'a Definition,
+    new: &'a Definition,
+    resources: &'a Resources,
+    changes: BTreeMap<String, ResourceChange>,
+    imports: RefCell<BTreeSet<String>>,
+    warning: RefCell<Option<String>>,
+}
+
+impl Forecast<'_> {
+    fn cause(&self, read: &Read) -> Option<Cause> {
+        let (id, attribute) = match read {
+            Read::Parameter(name) => {
+                let changed = self.old.parameters.get(name)?.value != self.new.parameters[name].value;
+                return changed.then(|| Cause::Parameter(name.clone()));
+            }
+            Read::Resource(id) => (id, None),
+            Read::Attribute { resource, name } => (resource, Some(name)),
+            _ => return None,
+        };
+        let change = self.changes.get(id)?;
+        let entity = attribute.map_or_else(|| id.clone(), |name| format!("{id}.{name}"));
+        match change.replacement() {
+            Replacement::True => Some(Cause::NewResource { entity, certain: true }),
+            Replacement::Conditional if attribute.is_none() => Some(Cause::NewResource { entity, certain: false }),
+            _ => attribute.map(|name| Cause::Ripple { entity, moves: self.moves(change, name) }),
+        }
+    }
+
+    fn moves(&self, change: &ResourceChange, attribute: &str) -> bool {
+        let Some(before) = &change.before else { return true };
+        match change.kind.as_str() {
+            schema::LAUNCH_TEMPLATE => {
+                let moving = |cause: &Cause| matches!(cause, Cause::Ripple { moves: true, .. });
+                let edited = change.properties.iter().any(|it| it.value_changed || it.causes.iter().any(moving));
+                attribute == "LatestVersionNumber" && (edited || change.stack_tags_changed)
+            }
+            schema::STACK => {
+                let next = change.nested.as_ref().and_then(|it| it.outputs.get(attribute.strip_prefix("Outputs.")?));
+                next.map(|it| it.value.clone())
+                    != self.world.attribute(&self.new.identity.environment, before, attribute)
+            }
+            _ => self.world.provider_of(before).is_some(),
+        }
+    }
+
+    fn read(&self, read: &Read, hide_ripples: bool) -> Result<Value, String> {
+        match self.cause(read) {
+            Some(Cause::NewResource { certain: true, .. }) => Ok(UNKNOWN.into()),
+            Some(Cause::Ripple { moves: true, .. }) if hide_ripples => Ok(UNKNOWN.into()),
+            // What is missing now, such as an export, fails only the deployment.
+            _ => self.world.look_up(&self.new.identity.environment, self.resources, read).or_else(|problem| {
+                if !matches!(read, Read::Attribute { .. }) {
+                    self.warning.borrow_mut().get_or_insert(problem);
+                }
+                Ok(UNKNOWN.into())
+            }),
+        }
+    }
+
+    fn evaluate(&self, expression: &Value, hide_ripples: bool) -> Result<(Value, Vec<Read>), String> {
+        let outside = |read: &Read| self.read(read, hide_ripples);
+        let mut evaluator = Evaluator::new(self.new, &outside);
+        let value = evaluator.resolve(expression)?;
+        self.imports.borrow_mut().extend(imports_among(&evaluator.reads));
+        Ok((value, evaluator.reads))
+    }
+
+    fn resource(&self, logical_id: &str) -> Result<ResourceChange, String> {
+        let (old, new) = (self.old.declaration(logical_id), self.new.declaration(logical_id));
+        let kind = new["Type"].as_str().unwrap_or_default();
+        let before = self.resources.get(logical_id).filter(|it| it.status != StackStatus::CreateFailed);
+        let deployed = before.map_or(&Value::Null, |it| &it.properties);
+        let names: BTreeSet<_> = members(deployed).chain(members(&new["Properties"])).map(|(name, _)| name).collect();
+        let (mut all, mut properties) = (serde_json::Map::new(), Vec::new());
+        for name in names {
+            let expression = &new["Properties"][name];
+            let (after, reads) = self.evaluate(expression, false)?;
+            let text_changed = old["Properties"][name] != *expression;
+            let value_changed = !schema::same(kind, name, &deployed[name], &after);
+            let mut causes = Vec::new();
+            for cause in reads.iter().filter_map(|read| self.cause(read)) {
+                if !causes.contains(&cause) && (value_changed || !matches!(cause, Cause::Parameter(_))) {
+                    causes.push(cause);
+                }
+            }
+            if value_changed || !causes.is_empty() || text_changed && self.world.switches.plain_view_lists_text_changes
+            {
+                let after_ripple = if causes.is_empty() { after.clone() } else { self.evaluate(expression, true)?.0 };
+                let (name, create_only, after) = (name.clone(), schema::is_create_only(kind, name), after.clone());
+                properties.push(PropertyChange {
+                    name,
+                    create_only,
+                    text_changed,
+                    value_changed,
+                    causes,
+                    after,
+                    after_ripple,
+                });
+            }
+            if !after.is_null() {
+                all.insert(name.clone(), after);
+            }
+        }
+        Ok(ResourceChange {
+            action: if before.is_some() { ChangeAction::Modify } else { ChangeAction::Add },
+            kind: kind.into(),
+            before: before.cloned(),
+            after: all.into(),
+            properties,
+            other_attributes: OTHER_ATTRIBUTES.into_iter().filter(|part| old[part] != new[part]).collect(),
+            stack_tags_changed: schema::takes_stack_tags(kind)
+                && before.is_some_and(|it| it.stack_tags != self.new.options.tags),
+            nested: None,
+        })
+    }
+
+    /// A child that cannot be read fails only a change set that includes nested stacks.
+    fn nested(
+        &self,
+        logical_id: &str,
+        change: &ResourceChange,
+        include_nested: bool,
+    ) -> Result<Option<Preview>, String> {
+        let properties = self.evaluate(&self.new.declaration(logical_id)["Properties"], true)?.0;
+        if is_unknown(&properties["TemplateURL"]) {
+            return Ok(None);
+        }
+        let child = change.before.as_ref().and_then(|before| self.world.nested_stack(before));
+        let identity = child.map_or(&self.new.identity, |child| &self.world.cfn.stacks[child].definition.identity);
+        let definition = self.world.define_nested(self.new, identity.clone(), &properties);
+        match definition.and_then(|it| self.world.preview(child, Arc::new(it), include_nested)) {
+            Err(problem) if include_nested => {
+                Err(format!("Nested change set for {logical_id} was not successfully created: {problem}"))
+            }
+            preview => Ok(preview.ok()),
+        }
+    }
+}
+
+impl World {
+    pub(super) fn preview(
+        &self,
+        stack: Option<usize>,
+        new: Arc<Definition>,
+        include_nested: bool,
+    ) -> Result<Preview, String> {
+        let (deployed, nothing) = (stack.map(|index| &self.cfn.stacks[index]), Resources::new());
+        let old =
+            deployed.map_or_else(|| Arc::new(Definition::empty(new.identity.clone())), |it| it.definition.clone());
+        let resources = deployed.map_or(&nothing, |stack| &stack.resources);
+        let (changes, imports, warning) = Default::default();
+        let mut forecast = Forecast { world: self, old: &old, new: &new, resources, changes, imports, warning };
+        for id in new.resources.iter().map(|declared| &declared.logical_id) {
+            let mut change = forecast.resource(id)?;
+            let mut listed = change.action == ChangeAction::Add
+                || change.stack_tags_changed
+                || !change.properties.is_empty()
+                || !change.other_attributes.is_empty();
+            if change.kind == schema::STACK {
+                change.nested = forecast.nested(id, &change, include_nested)?.map(Box::new);
+                listed |= !include_nested || change.nested.as_ref().is_none_or(|child| child.has_changes);
+            }
+            if listed {
+                forecast.changes.insert(id.clone(), change);
+            }
+        }
+        let outputs = evaluate_outputs(&new, &|read| forecast.read(read, true))?;
+        let Forecast { mut changes, imports, warning, .. } = forecast;
+        for (id, resource) in resources.iter().filter(|(id, _)| !new.declares(id)) {
+            let removal = ResourceChange {
+                action: ChangeAction::Remove,
+                kind: resource.kind.clone(),
+                before: Some(resource.clone()),
+                after: Value::Null,
+                properties: Vec::new(),
+                other_attributes: Vec::new(),
+                stack_tags_changed: false,
+                nested: None,
+            };
+            changes.insert(id.clone(), removal);
+        }
+        let imported: BTreeSet<String> = resources.values().flat_map(|it| it.imports.iter().cloned()).collect();
+        let cosmetic = || old.document != new.document || old.parameters != new.parameters;
+        let has_changes = !changes.is_empty()
+            || deployed.is_none_or(|stack| stack.outputs != outputs || stack.status.is_failed())
+            || imported != imports.into_inner()
+            || old.options.tags != new.options.tags
+            || !self.switches.cosmetic_change_is_no_change && cosmetic();
+        Ok(Preview { stack, old, new, changes, warning: warning.into_inner(), has_changes, outputs })
+    }
+}
