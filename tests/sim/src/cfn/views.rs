@@ -134,6 +134,11 @@ impl View<'_> {
         let (path, before) = (format!("/Properties/{}", property.name), &before.properties[&property.name]);
         let mut places = differences(path.clone(), before, self.after(property));
         if places.is_empty() {
+            // A stale value shows at the place that will move.
+            places = differences(path.clone(), before, &property.after_ripple);
+            places.iter_mut().for_each(|(_, before, after)| *after = before);
+        }
+        if places.is_empty() {
             places.push((path, before, before));
         }
         let with_values = |(path, before, after): (String, &Value, &Value)| {
