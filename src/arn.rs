@@ -1,0 +1,56 @@
+//! ARNs, partitions and S3 addresses.
+
+#[derive(Clone, Copy)]
+pub struct Partition {
+    pub name: &'static str,
+    pub url_suffix: &'static str,
+}
+
+/// `None` for the isolated partitions, whose values then stay symbolic.
+pub fn partition_of(region: &str) -> Option<Partition> {
+    let (name, url_suffix) = match region {
+        _ if region.contains("-iso") => return None,
+        _ if region.starts_with("cn-") => ("aws-cn", "amazonaws.com.cn"),
+        _ if region.starts_with("us-gov-") => ("aws-us-gov", "amazonaws.com"),
+        _ if region.starts_with("eusc-") => ("aws-eusc", "amazonaws.eu"),
+        _ => ("aws", "amazonaws.com"),
+    };
+    Some(Partition { name, url_suffix })
+}
+
+pub fn region_of(arn: &str) -> Option<String> {
+    field(arn, 3)
+}
+
+pub fn account_of(arn: &str) -> Option<String> {
+    field(arn, 4)
+}
+
+fn field(arn: &str, index: usize) -> Option<String> {
+    arn.split(':').nth(index).filter(|field| arn.starts_with("arn:") && !field.is_empty()).map(str::to_owned)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct S3Object {
+    pub bucket: String,
+    pub key: String,
+}
+
+impl S3Object {
+    /// Reads a `TemplateURL`, in path or virtual-hosted style. A query is dropped, since it may be a signature.
+    pub fn from_url(url: &str) -> Option<Self> {
+        let (host, path) = url.strip_prefix("https://")?.split('?').next()?.split_once('/')?;
+        let (bucket, key) = match host.rfind(".s3.").or_else(|| host.rfind(".s3-")) {
+            _ if !host.contains(".amazonaws.") => return None,
+            Some(end) => (&host[..end], path),
+            None if host.starts_with("s3") => path.split_once('/')?,
+            None => return None,
+        };
+        Some(Self { bucket: bucket.into(), key: key.into() })
+    }
+
+    pub fn url(&self, region: &str) -> String {
+        let suffix = partition_of(region).map_or("amazonaws.com", |partition| partition.url_suffix);
+        format!("https://s3.{region}.{suffix}/{}/{}", self.bucket, self.key)
+    }
+}

@@ -1,0 +1,127 @@
+//! EKS calls, and the Cloud Control read of a launch template.
+
+use aws_sdk_eks::types as sdk;
+
+use super::{Client, eks_settings, incomplete};
+use crate::cloud::{Eks, Reply, RollTarget, Update, UpdateError, UpdateState};
+use crate::nodegroup::{Cluster, LaunchTemplateVersions, Live, NodegroupName, Status};
+use crate::plan::Request;
+use crate::template::resource_types::{DEFAULT_VERSION, LATEST_VERSION, LAUNCH_TEMPLATE};
+
+impl Eks for Client {
+    async fn nodegroup(&self, name: &NodegroupName) -> Reply<Live> {
+        const ACTION: &str = "eks:DescribeNodegroup";
+        let request = self.eks.describe_nodegroup().cluster_name(&name.cluster).nodegroup_name(&name.nodegroup);
+        let nodegroup = self.pace.request(ACTION, request.send()).await?.nodegroup.ok_or_else(|| incomplete(ACTION))?;
+        Ok(Live {
+            name: name.clone(),
+            arn: nodegroup.nodegroup_arn.clone().ok_or_else(|| incomplete(ACTION))?,
+            status: nodegroup.status().and_then(|status| status.as_str().parse().ok()).unwrap_or(Status::Active),
+            ami_type: nodegroup.ami_type().map(ToString::to_string),
+            capacity_type: nodegroup.capacity_type().map(ToString::to_string),
+            settings: eks_settings::read(nodegroup),
+        })
+    }
+
+    async fn cluster(&self, name: &str) -> Reply<Cluster> {
+        const ACTION: &str = "eks:DescribeCluster";
+        let answer = self.pace.request(ACTION, self.eks.describe_cluster().name(name).send()).await?;
+        let cluster = answer.cluster.ok_or_else(|| incomplete(ACTION))?;
+        let updating = cluster.status == Some(sdk::ClusterStatus::Updating);
+        Ok(Cluster { version: cluster.version.ok_or_else(|| incomplete(ACTION))?, updating })
+    }
+
+    async fn update_ids(&self, name: &NodegroupName) -> Reply<Vec<String>> {
+        let (mut ids, mut token) = (Vec::new(), None);
+        loop {
+            let request = self.eks.list_updates().name(&name.cluster).nodegroup_name(&name.nodegroup);
+            let page = self.pace.request("eks:ListUpdates", request.set_next_token(token).send()).await?;
+            ids.extend(page.update_ids.unwrap_or_default());
+            token = page.next_token;
+            if token.is_none() {
+                return Ok(ids);
+            }
+        }
+    }
+
+    async fn update(&self, name: &NodegroupName, id: &str) -> Reply<Update> {
+        const ACTION: &str = "eks:DescribeUpdate";
+        let request = self.eks.describe_update().name(&name.cluster).nodegroup_name(&name.nodegroup).update_id(id);
+        read_update(ACTION, self.pace.request(ACTION, request.send()).await?.update)
+    }
+
+    async fn send(&self, live: &Live, request: &Request, token: &str) -> Reply<Option<Update>> {
+        let NodegroupName { cluster, nodegroup } = &live.name;
+        match request {
+            Request::UntagResource { keys } => {
+                let call = self.eks.untag_resource().resource_arn(&live.arn).set_tag_keys(Some(keys.clone()));
+                self.pace.request("eks:UntagResource", call.send()).await.map(|_| None)
+            }
+            Request::TagResource { tags } => {
+                let call =
+                    self.eks.tag_resource().resource_arn(&live.arn).set_tags(Some(tags.clone().into_iter().collect()));
+                self.pace.request("eks:TagResource", call.send()).await.map(|_| None)
+            }
+            Request::UpdateNodegroupConfig(config) => {
+                const ACTION: &str = "eks:UpdateNodegroupConfig";
+                let call = self.eks.update_nodegroup_config().cluster_name(cluster).nodegroup_name(nodegroup);
+                let call = eks_settings::write(call.client_request_token(token), config);
+                read_update(ACTION, self.pace.request(ACTION, call.send()).await?.update).map(Some)
+            }
+            Request::UpdateNodegroupVersion(version) => {
+                const ACTION: &str = "eks:UpdateNodegroupVersion";
+                let template = version.launch_template.clone().map(|template| {
+                    let builder = sdk::LaunchTemplateSpecification::builder();
+                    builder.set_id(template.id).set_name(template.name).set_version(template.version).build()
+                });
+                let call = self
+                    .eks
+                    .update_nodegroup_version()
+                    .cluster_name(cluster)
+                    .nodegroup_name(nodegroup)
+                    .client_request_token(token)
+                    .set_version(version.version.clone())
+                    .set_release_version(version.release_version.clone())
+                    .set_launch_template(template)
+                    .set_force(version.force.then_some(true));
+                read_update(ACTION, self.pace.request(ACTION, call.send()).await?.update).map(Some)
+            }
+        }
+    }
+
+    // The EC2 SDK would add minutes and gigabytes to every build, for this one read.
+    async fn launch_template(&self, id: &str) -> Reply<LaunchTemplateVersions> {
+        const ACTION: &str = "cloudformation:GetResource";
+        let request = self.cloud_control.get_resource().type_name(LAUNCH_TEMPLATE).identifier(id);
+        let description = self.pace.request(ACTION, request.send()).await?.resource_description;
+        let versions = || {
+            let properties: serde_json::Value = serde_json::from_str(&description?.properties?).ok()?;
+            let number = |name: &str| properties[name].as_u64().or_else(|| properties[name].as_str()?.parse().ok());
+            Some(LaunchTemplateVersions { latest: number(LATEST_VERSION)?, default: number(DEFAULT_VERSION)? })
+        };
+        versions().ok_or_else(|| incomplete(ACTION))
+    }
+}
+
+fn read_update(action: &'static str, update: Option<sdk::Update>) -> Reply<Update> {
+    let update = update.ok_or_else(|| incomplete(action))?;
+    let param =
+        |kind| update.params().iter().find(|param| param.r#type() == Some(&kind)).and_then(|param| param.value.clone());
+    let roll = RollTarget {
+        version: param(sdk::UpdateParamType::Version),
+        release_version: param(sdk::UpdateParamType::ReleaseVersion),
+        launch_template_version: param(sdk::UpdateParamType::LaunchTemplateVersion),
+    };
+    let errors = update.errors().iter().map(|error| UpdateError {
+        code: error.error_code().map_or("Unknown", sdk::ErrorCode::as_str).into(),
+        message: error.error_message().unwrap_or_default().into(),
+        resource_ids: error.resource_ids().to_vec(),
+    });
+    Ok(Update {
+        id: update.id.clone().ok_or_else(|| incomplete(action))?,
+        state: UpdateState::from_status(update.status().map_or("", sdk::UpdateStatus::as_str)),
+        roll: (update.r#type() == Some(&sdk::UpdateType::VersionUpdate)).then_some(roll),
+        created_at: update.created_at().map_or(0.0, |time| time.as_secs_f64()),
+        errors: errors.collect(),
+    })
+}

@@ -1,0 +1,116 @@
+//! The only place that imports an SDK.
+
+#[cfg(feature = "cli")]
+mod accounts;
+mod change_set;
+mod cloudformation;
+mod eks;
+mod eks_settings;
+#[cfg(feature = "cli")]
+mod s3;
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use aws_config::retry::RetryConfig;
+use aws_config::timeout::TimeoutConfig;
+use aws_config::{BehaviorVersion, ConfigLoader, SdkConfig};
+use aws_credential_types::provider::error::CredentialsError;
+use aws_sdk_eks::config::http::HttpResponse;
+use aws_sdk_eks::error::{ProvideErrorMetadata, SdkError};
+use tokio::time::Instant;
+
+use crate::cloud::{AwsError, ErrorKind, Reply};
+#[cfg(feature = "cli")]
+pub use accounts::Accounts;
+
+/// The clients of one region and identity.
+#[derive(Clone)]
+pub struct Client {
+    eks: aws_sdk_eks::Client,
+    cloudformation: aws_sdk_cloudformation::Client,
+    cloud_control: aws_sdk_cloudcontrol::Client,
+    #[cfg(feature = "cli")]
+    s3: aws_sdk_s3::Client,
+    pace: Rc<Pace>,
+}
+
+/// The SDK's usual configuration, with more patience for throttling, and none for a connection that hangs.
+pub fn config_loader() -> ConfigLoader {
+    let attempts = std::env::var("AWS_MAX_ATTEMPTS").ok().and_then(|text| text.parse().ok()).filter(|&n| n > 0);
+    let retry = RetryConfig::standard()
+        .with_max_attempts(attempts.unwrap_or(8))
+        .with_initial_backoff(Duration::from_millis(200))
+        .with_max_backoff(Duration::from_secs(5));
+    let timeouts = TimeoutConfig::builder().operation_attempt_timeout(Duration::from_secs(30)).build();
+    aws_config::defaults(BehaviorVersion::latest()).retry_config(retry).timeout_config(timeouts)
+}
+
+impl Client {
+    pub fn new(config: &SdkConfig) -> Self {
+        Self::paced(config, Rc::default())
+    }
+
+    fn paced(config: &SdkConfig, pace: Rc<Pace>) -> Self {
+        Self {
+            eks: aws_sdk_eks::Client::new(config),
+            cloudformation: aws_sdk_cloudformation::Client::new(config),
+            cloud_control: aws_sdk_cloudcontrol::Client::new(config),
+            #[cfg(feature = "cli")]
+            s3: s3::client(config),
+            pace,
+        }
+    }
+}
+
+/// One overall request rate. AWS publishes none for these APIs; this one stays within 40 a second.
+#[derive(Default)]
+struct Pace {
+    next: Cell<Option<Instant>>,
+}
+
+impl Pace {
+    const SPACING: Duration = Duration::from_millis(28);
+    const BURST: u32 = 4;
+
+    async fn request<T, E>(
+        &self,
+        action: &'static str,
+        request: impl Future<Output = Result<T, SdkError<E, HttpResponse>>>,
+    ) -> Reply<T>
+    where
+        E: ProvideErrorMetadata + std::error::Error + 'static,
+    {
+        let now = Instant::now();
+        let slot = self.next.get().map_or(now, |next| next.max(now));
+        self.next.set(Some(slot + Self::SPACING));
+        tokio::time::sleep((slot - now).saturating_sub(Self::SPACING * (Self::BURST - 1))).await;
+        tracing::debug!(action, "request");
+        // SDK futures are tens of kilobytes, and every caller's future would hold one.
+        Box::pin(request).await.map_err(|error| translate(action, &error))
+    }
+}
+
+fn translate<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> AwsError
+where
+    E: ProvideErrorMetadata + std::error::Error + 'static,
+{
+    if let SdkError::ServiceError(context) = error {
+        let (code, message) = (error.code().unwrap_or_default(), error.message().unwrap_or_default());
+        return AwsError::from_response(action, context.raw().status().as_u16(), code, message);
+    }
+    let causes = || std::iter::successors(Some(error as &(dyn std::error::Error + 'static)), |cause| cause.source());
+    let message = causes().map(ToString::to_string).collect::<Vec<_>>().join(": ");
+    let lacks_credentials = causes().any(|cause| cause.is::<CredentialsError>());
+    if lacks_credentials && message.contains("sts:AssumeRole") {
+        let message = causes().last().map(ToString::to_string).unwrap_or_default();
+        return AwsError { action: "sts:AssumeRole", kind: ErrorKind::Denied, message };
+    }
+    let kind = if lacks_credentials { ErrorKind::NoCredentials } else { ErrorKind::Unavailable };
+    AwsError { action, kind, message }
+}
+
+fn incomplete(action: &'static str) -> AwsError {
+    AwsError { action, kind: ErrorKind::Unavailable, message: "the answer lacks a required field".into() }
+}

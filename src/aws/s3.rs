@@ -1,0 +1,37 @@
+//! S3, for templates and assets.
+
+use aws_config::SdkConfig;
+
+use super::Client;
+use crate::arn::S3Object;
+use crate::cloud::{AwsError, ErrorKind, Reply, Storage};
+
+pub(super) fn client(config: &SdkConfig) -> aws_sdk_s3::Client {
+    // A custom endpoint seldom has a host name for each bucket.
+    let builder = aws_sdk_s3::config::Builder::from(config).force_path_style(config.endpoint_url().is_some());
+    aws_sdk_s3::Client::from_conf(builder.build())
+}
+
+impl Storage for Client {
+    async fn has_object(&self, object: &S3Object) -> Reply<bool> {
+        let request = self.s3.head_object().bucket(&object.bucket).key(&object.key);
+        match self.pace.request("s3:GetObject", request.send()).await {
+            Err(error) if error.kind == ErrorKind::NotFound => Ok(false),
+            answer => answer.map(|_| true),
+        }
+    }
+
+    async fn object(&self, object: &S3Object) -> Reply<Vec<u8>> {
+        const ACTION: &str = "s3:GetObject";
+        let request = self.s3.get_object().bucket(&object.bucket).key(&object.key);
+        let body = self.pace.request(ACTION, request.send()).await?.body.collect().await;
+        let cut_short = |error| AwsError { action: ACTION, kind: ErrorKind::Unavailable, message: format!("{error}") };
+        body.map(|bytes| bytes.to_vec()).map_err(cut_short)
+    }
+
+    async fn put_object(&self, object: &S3Object, text: &str) -> Reply<()> {
+        let request =
+            self.s3.put_object().bucket(&object.bucket).key(&object.key).body(text.as_bytes().to_vec().into());
+        self.pace.request("s3:PutObject", request.send()).await.map(drop)
+    }
+}

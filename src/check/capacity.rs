@@ -1,0 +1,108 @@
+//! Rules about sizes.
+
+use super::Subject;
+use crate::inspect::Presence;
+use crate::nodegroup::{Property, Scaling, Settings};
+use crate::plan::{Call, Code, Finding, Kind, Nodes};
+
+fn live_size(it: &Subject<'_>) -> Option<i32> {
+    it.diff.reading.as_ref()?.settled_size()
+}
+
+/// The settings once the calls are made. CloudFormation sends what is declared, and EKS keeps the rest.
+fn outcome(it: &Subject<'_>) -> Settings {
+    let (diff, declared) = (it.diff, it.diff.to.scaling());
+    let Some(reading) = diff.live_nodegroup() else { return diff.to.clone() };
+    let mut live = reading.live.settings.clone();
+    if reading.busy {
+        live.scaling_config = None;
+    }
+    let mut outcome = diff.goal.applied_to(&live);
+    if !it.is_direct() && diff.edit(&Property::ScalingConfig).is_some_and(|edit| edit.known) {
+        let (min_size, max_size) = (outcome.scaling().min_size, outcome.scaling().max_size);
+        let kept = live.scaling().desired_size.map(|size| size.min(max_size.unwrap_or(size)));
+        outcome.scaling_config = Some(Scaling { min_size, max_size, desired_size: declared.desired_size.or(kept) });
+    }
+    outcome
+}
+
+pub fn invalid_scaling(it: &Subject<'_>) -> Option<Finding> {
+    let problem = |settings: &Settings| {
+        let Scaling { min_size, max_size, desired_size } = settings.scaling();
+        let (min, max, desired) = (("MinSize", min_size), ("MaxSize", max_size), ("DesiredSize", desired_size));
+        let in_order =
+            [(min, max), (min, desired), (desired, max), (("MaxUnavailable", settings.max_unavailable()), max)];
+        let out_of_order = in_order.into_iter().find_map(|((low, a), (high, b))| {
+            a.zip(b).filter(|(a, b)| a > b).map(|(a, b)| format!("{low} {a} is above {high} {b}"))
+        });
+        let too_low = [(min, 0), (desired, 0), (max, 1)]
+            .into_iter()
+            .find(|((_, size), least)| size.is_some_and(|size| size < *least));
+        out_of_order.or(too_low.map(|((name, _), least)| format!("{name} is below {least}")))
+    };
+    let problem = problem(&it.diff.to).or_else(|| problem(&outcome(it)))?;
+    let help = "keep MinSize <= DesiredSize <= MaxSize, and MaxUnavailable <= MaxSize; a size that is not given is the live one";
+    it.error(Code::InvalidScaling, format!("{it}: {problem}"), help)
+}
+
+pub fn capacity_block_not_empty(it: &Subject<'_>) -> Option<Finding> {
+    let roll = it.planned.calls.iter().position(|call| call.request.rolls()).filter(|_| it.diff.is_capacity_block())?;
+    let is_resized_first =
+        it.planned.calls[..roll].iter().any(|call: &Call| call.properties.contains(&Property::ScalingConfig));
+    let size = if is_resized_first { outcome(it).scaling() } else { it.diff.current().scaling() }
+        .desired_size
+        .filter(|size| *size > 0)?;
+    let message =
+        format!("{it} is a Capacity Block nodegroup with {size} nodes, and EKS rolls one only when it is empty");
+    it.error(Code::CapacityBlockNotEmpty, message, "set MinSize and DesiredSize to 0 in the same change")
+}
+
+pub fn scale_in(it: &Subject<'_>) -> Option<Finding> {
+    let (diff, live) = (it.diff, live_size(it)?);
+    let size = if it.is_direct() && diff.is_kept() {
+        diff.goal.unasked_scale_in(diff.current())?.1
+    } else {
+        let (from, to) = (diff.from.scaling().desired_size, diff.to.scaling().desired_size);
+        let is_lowered = from.zip(to).is_some_and(|(from, to)| to < from);
+        let is_resized = it.planned.nodes == Nodes::Replaced || diff.changes(&Property::ScalingConfig);
+        outcome(it).scaling().desired_size.filter(|size| *size < live && is_resized && !is_lowered)?
+    };
+    let message = format!(
+        "{it} would fall from {live} nodes to {size}, although DesiredSize is not lowered. Scaling in ignores disruption budgets"
+    );
+    let help = match it.is_direct() || diff.to.scaling().desired_size.is_none() {
+        true => format!("keep MaxSize at {live} or more, or lower DesiredSize yourself"),
+        false => format!("set DesiredSize to {live}, or remove it so that the autoscaler keeps the size"),
+    };
+    it.error(Code::ScaleIn, message, help)
+}
+
+pub fn desired_size_reset(it: &Subject<'_>) -> Option<Finding> {
+    let diff =
+        Some(it.diff).filter(|diff| diff.is_kept() && diff.changes(&Property::ScalingConfig) && !it.is_direct())?;
+    let declared = Some(diff.new.at("ScalingConfig.DesiredSize")).filter(|size| !size.is_absent())?;
+    let message = match declared.shown() {
+        Some(_) if live_size(it).is_some() => return None,
+        Some(size) => format!(
+            "changing ScalingConfig sets {it} to its DesiredSize of {size}, whatever the autoscaler has made it"
+        ),
+        None => format!("changing ScalingConfig may set {it} to its DesiredSize, whatever the autoscaler has made it"),
+    };
+    it.warning(
+        Code::DesiredSizeReset,
+        message,
+        "plan against the deployed stack to compare with the live size, or remove DesiredSize",
+    )
+}
+
+pub fn desired_size_drift(it: &Subject<'_>) -> Option<Finding> {
+    let diff = Some(it.diff).filter(|diff| diff.presence == Presence::Stays && diff.is_kept() && !it.is_direct())?;
+    let has_config = diff.edits.iter().any(|edit| matches!(edit.change.kind, Kind::Config | Kind::Tags));
+    let (live, declared) =
+        live_size(it).zip(diff.to.scaling().desired_size).filter(|(live, declared)| live > declared)?;
+    let message = format!(
+        "{it} has {live} nodes and declares a DesiredSize of {declared}; whether CloudFormation resets the size with other config is not established"
+    );
+    let help = "remove DesiredSize, which leaves the size as it is";
+    it.warning(Code::DesiredSizeDrift, message, help).filter(|_| has_config && !diff.changes(&Property::ScalingConfig))
+}

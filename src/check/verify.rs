@@ -1,0 +1,182 @@
+//! Audits a finished plan from its format alone. It shares no logic with the sequencer, and reads saved plans too.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Error, Outcome};
+use crate::nodegroup::{Goal, Property};
+use crate::plan::{Call, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route, StackId};
+
+/// A plan that nothing blocks and that passed the audit. Execution takes no other.
+pub struct Verified {
+    plan: Plan,
+    allowed: Vec<Code>,
+}
+
+impl Verified {
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn allows(&self, code: Code) -> bool {
+        self.allowed.contains(&code) || self.plan.findings.iter().any(|finding| finding.code == code && finding.allowed)
+    }
+}
+
+pub fn verify(plan: Plan, allowed: &[Code]) -> Result<Verified, Error> {
+    let mut codes: Vec<Code> = plan.blockers().map(|finding| finding.code).collect();
+    codes.sort();
+    codes.dedup();
+    if let Some(list) = super::listed(&codes) {
+        let remedy = match codes.iter().all(|code| code.can_be_allowed()) {
+            true => "follow each finding's help, or accept one with --allow CODE",
+            false => "follow each finding's help",
+        };
+        return Err(Error::new(Outcome::Blocked, format!("blocked by {list}")).remedy(remedy));
+    }
+    audit(&plan).map_err(|flaw| {
+        Error::failed(format!("the plan is not safe to run: {flaw}"))
+            .remedy("if the plan was edited, plan again; otherwise report this as a bug")
+    })?;
+    Ok(Verified { plan, allowed: allowed.to_vec() })
+}
+
+type Audit = Result<(), String>;
+
+fn require(holds: bool, flaw: impl FnOnce() -> String) -> Audit {
+    if holds { Ok(()) } else { Err(flaw()) }
+}
+
+fn audit(plan: &Plan) -> Audit {
+    let mut by_stack = BTreeMap::<&StackId, Vec<(usize, &Deployment)>>::new();
+    for (index, deployment) in plan.deployments.iter().enumerate() {
+        let earlier = by_stack.entry(&deployment.stack).or_default();
+        require(deployment.after.iter().chain(&deployment.needs).all(|&other| other < index), || {
+            format!("deployment {index} waits for a later one")
+        })?;
+        require(earlier.last().is_none_or(|(last, _)| deployment.after.contains(last)), || {
+            format!("deployment {index} may overtake its stack's last")
+        })?;
+        earlier.push((index, deployment));
+    }
+    for (stack, own) in &by_stack {
+        require(own.last().is_some_and(|(_, last)| last.holds.is_empty()), || {
+            format!("the last deployment of {stack} holds something")
+        })?;
+    }
+    let mut rolls = BTreeMap::<usize, usize>::new();
+    for nodegroup in &plan.nodegroups {
+        let own = by_stack.get(&nodegroup.address.stack).map_or(&[][..], Vec::as_slice);
+        let audit = calls(nodegroup).and_then(|()| match (plan.route, &nodegroup.goal) {
+            _ if nodegroup.custom_resource => Ok(()),
+            (Route::Direct, goal) => goal.iter().try_for_each(|goal| direct(nodegroup, goal)),
+            (Route::Stack, _) => releases(nodegroup, own)
+                .map(|roll| roll.into_iter().for_each(|index| *rolls.entry(index).or_default() += 1)),
+        });
+        audit.map_err(|flaw| format!("{} {flaw}", nodegroup.address))?;
+    }
+    let most = plan.max_parallel.map_or(usize::MAX, Into::into);
+    require(rolls.values().all(|&count| count <= most), || format!("more than {most} nodegroups roll at once"))
+}
+
+fn calls(nodegroup: &Nodegroup) -> Audit {
+    let rolls = nodegroup.calls.iter().filter(|call| call.request.rolls()).count();
+    require(rolls <= 1, || "rolls more than once".into())?;
+    require((rolls == 1) == (nodegroup.nodes == Nodes::Rolled), || "does not say what happens to its nodes".into())?;
+    nodegroup.calls.iter().try_for_each(|call| {
+        let kind = match call.request {
+            Request::UpdateNodegroupVersion(_) => Kind::Version,
+            Request::UpdateNodegroupConfig(_) => Kind::Config,
+            Request::TagResource { .. } | Request::UntagResource { .. } => Kind::Tags,
+        };
+        require(call.properties.iter().all(|property| property.kind() == kind), || {
+            format!("gives {} the wrong properties", call.request.api())
+        })
+    })
+}
+
+/// Replays a stack's deployments on one nodegroup. Gives the deployment that rolls it.
+fn releases(nodegroup: &Nodegroup, deployments: &[(usize, &Deployment)]) -> Result<Option<usize>, String> {
+    let is_kept = matches!(nodegroup.nodes, Nodes::Kept | Nodes::Rolled);
+    let mut pending: Vec<_> =
+        nodegroup.changes.iter().filter(|change| change.kind != Kind::Replacement || !is_kept).collect();
+    if deployments.is_empty() {
+        return require(!is_kept || pending.iter().all(|change| !change.certain), || {
+            "changes, but its stack is not deployed".into()
+        })
+        .map(|()| None);
+    }
+    let mut roll = None;
+    for &(index, deployment) in deployments {
+        let held: Vec<&Property> =
+            deployment.holds.iter().filter(|hold| hold.is_on(&nodegroup.address)).map(|hold| &hold.property).collect();
+        let is_pending = |property: &&Property| pending.iter().any(|change| change.property == **property);
+        require(held.iter().all(is_pending) && !held.contains(&&Property::StackTags), || {
+            "has a hold that would undo or miss a change".into()
+        })?;
+        let released: Vec<_> = pending.extract_if(.., |change| !held.contains(&&change.property)).collect();
+        if !is_kept {
+            continue;
+        }
+        let versions = released.iter().filter(|change| change.kind == Kind::Version).count();
+        require(versions == 0 || versions == released.len(), || {
+            format!("gets a combined update in deployment {index}")
+        })?;
+        require(versions == 0 || roll.replace(index).is_none(), || "rolls in two deployments".into())?;
+        let own = || released.iter().filter(|change| change.property != Property::StackTags);
+        require(!deployment.control_plane || own().count() == 0, || "changes together with the control plane".into())?;
+        for change in released.iter().filter(|change| change.property != Property::ForceUpdateEnabled) {
+            let carries = |call: &Call| call.deployment == Some(index) && call.properties.contains(&change.property);
+            require(nodegroup.calls.iter().any(carries), || {
+                format!("has no call for {} in deployment {index}", change.property)
+            })?;
+        }
+    }
+    Ok(roll)
+}
+
+/// The calls that are shown must be the ones that the goal, which is what runs, asks for.
+fn direct(nodegroup: &Nodegroup, goal: &Goal) -> Audit {
+    let own: Vec<&Call> = nodegroup.calls.iter().filter(|call| call.deployment.is_none()).collect();
+    require(own.is_sorted_by_key(|call| !call.request.is_tagging()), || "is tagged after an update".into())?;
+    let (wanted, observed) = (&goal.set, nodegroup.observed.clone().unwrap_or_default());
+    let moves = |to: Option<&str>, from: Option<&str>| to.is_some() && to != from;
+    let goal_rolls = moves(wanted.launch_template_version(), observed.launch_template_version());
+    require(!goal_rolls || own.iter().any(|call| call.request.rolls()), || {
+        "has a goal that rolls it, and no call that says so".into()
+    })?;
+    let within = |set: &BTreeMap<String, String>, wanted: &Option<BTreeMap<String, String>>| {
+        set.iter().all(|(key, value)| wanted.as_ref().and_then(|wanted| wanted.get(key)) == Some(value))
+    };
+    own.iter().try_for_each(|call| {
+        let is_asked = match &call.request {
+            Request::UntagResource { keys } => keys.iter().all(|key| goal.remove_tags.contains(key)),
+            Request::TagResource { tags } => !tags.is_empty() && within(tags, &wanted.tags),
+            Request::UpdateNodegroupConfig(config) => {
+                config.remove_labels.iter().all(|key| goal.remove_labels.contains(key))
+                    && config.remove_taints.iter().all(|key| goal.remove_taints.contains(key))
+                    && config.set.labels.iter().all(|labels| within(labels, &wanted.labels))
+                    && config.set.taints.iter().flatten().all(|taint| wanted.taint(&taint.identity()) == Some(taint))
+            }
+            Request::UpdateNodegroupVersion(call) => {
+                let agrees = |sent: &Option<String>, wanted: &Option<String>| {
+                    sent.is_none() || wanted.is_none() || sent == wanted
+                };
+                let pins_release = call.version.is_none()
+                    || call.release_version.is_some()
+                    || moves(call.version.as_deref(), observed.version.as_deref()) && wanted.version.is_some();
+                let template = call.launch_template.as_ref();
+                agrees(&call.version, &wanted.version)
+                    && agrees(&call.release_version, &wanted.release_version)
+                    && pins_release
+                    && template.is_none_or(|template| {
+                        template.id.is_some() != template.name.is_some() && template.version.is_some()
+                    })
+                    && wanted
+                        .launch_template_version()
+                        .is_none_or(|version| template.and_then(|t| t.version.as_deref()) == Some(version))
+                    && call.force == (wanted.force_update_enabled == Some(true))
+            }
+        };
+        require(is_asked, || format!("has a {} call that is not what was asked for", call.request.api()))
+    })
+}

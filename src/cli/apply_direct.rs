@@ -1,0 +1,62 @@
+//! The direct route, for `ngplan apply` and `ngplan update`.
+
+use std::collections::BTreeMap;
+
+use super::terminal::{self, Watchdog};
+use crate::check::Verified;
+use crate::cloud::{Access, Cloud};
+use crate::error::{Error, Outcome};
+use crate::execute::direct::DirectRun;
+use crate::plan::{Plan, Source, StackId};
+use crate::survey::{find_stack, require_account};
+
+/// The CDK's roles may not call EKS, so the calls are always the user's own.
+fn access(stack: &StackId) -> Access {
+    Access { region: stack.region.clone(), role: None }
+}
+
+/// A saved plan is for one account and region, and for its stacks as they were.
+pub async fn require_same_target(cloud: &impl Cloud, plan: &Plan) -> Result<(), Error> {
+    let names_own_regions = matches!(&plan.source, Source::Deployed(inputs) if inputs.stack_name.is_none());
+    for stack in plan.nodegroups.iter().map(|nodegroup| &nodegroup.address.stack) {
+        if let Some((wanted, region)) =
+            stack.region.as_ref().zip(cloud.default_region()).filter(|(a, b)| *a != b && !names_own_regions)
+        {
+            let problem = format!("the plan is for region {wanted}, and this run is for {region}");
+            return Err(Error::new(Outcome::Stale, problem).remedy(format!("pass --region {wanted}, or plan again")));
+        }
+        require_account(cloud, &access(stack), stack).await?;
+    }
+    for bound in &plan.stacks {
+        let stack = find_stack(&cloud.client(&access(&bound.stack)).await?, &bound.stack.name).await?;
+        if stack
+            .map(|stack| (Some(stack.arn), stack.updated_at))
+            .is_some_and(|now| now != (bound.stack_arn.clone(), bound.updated_at))
+        {
+            return Err(Error::stale(format!(
+                "the plan is stale: {} has been deployed since it was made",
+                bound.stack
+            )));
+        }
+    }
+    Ok(())
+}
+
+pub async fn run(cloud: &impl Cloud, verified: &Verified, yes: bool, watchdog: &Watchdog) -> Result<(), Error> {
+    let nodegroups = || verified.plan().nodegroups.iter().filter(|nodegroup| nodegroup.goal.is_some());
+    let mut clients = BTreeMap::new();
+    for stack in nodegroups().map(|nodegroup| &nodegroup.address.stack) {
+        // Only an assembly can be read in one account by credentials of another.
+        if matches!(verified.plan().source, Source::Deployed(_)) {
+            require_account(cloud, &access(stack), stack).await?;
+        }
+        clients.insert(stack, cloud.client(&access(stack)).await?);
+    }
+    let has_calls = nodegroups().any(|nodegroup| nodegroup.calls.iter().any(|call| call.deployment.is_none()));
+    if has_calls {
+        terminal::confirm(yes).await?;
+    }
+    // With no call to make, an update that an earlier run started may still need waiting for.
+    let run = DirectRun::new(verified, |stack| &clients[stack], &watchdog.console);
+    watchdog.guard(run.run(), || run.summary()).await
+}

@@ -1,0 +1,212 @@
+//! Flags that several commands share.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use crate::aws::Accounts;
+use crate::check::Purpose;
+use crate::error::{Error, Outcome};
+use crate::plan::{Classification, Code, Nodegroup, Nodes, Order, Plan, Route};
+use crate::planner::Policy;
+use crate::sequence::Strategy;
+
+#[derive(Args)]
+#[command(next_help_heading = "Source")]
+pub struct SourceArgs {
+    /// The new template, folder of templates, or CDK cloud assembly
+    pub new: Option<PathBuf>,
+    /// Compare with this old template, folder or assembly, offline
+    #[arg(long, value_name = "OLD", requires = "new")]
+    pub from: Option<PathBuf>,
+    /// Compare with nothing, offline
+    #[arg(long, requires = "new", conflicts_with = "from")]
+    pub first_deploy: bool,
+    /// Saved output of describe-change-set, offline; repeat it for pages, both views and nested change sets
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["new", "change_set_name"])]
+    pub change_set_file: Vec<PathBuf>,
+    /// The stack of a single template or a change set
+    #[arg(long, value_name = "NAME")]
+    pub stack_name: Option<String>,
+    /// An existing change set of that stack
+    #[arg(long, value_name = "NAME", requires = "stack_name", conflicts_with = "new")]
+    pub change_set_name: Option<String>,
+    /// Only the stacks whose name or CDK display name matches
+    #[arg(long, value_name = "GLOB", requires = "new")]
+    pub stacks: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Inputs")]
+pub struct InputArgs {
+    /// A parameter, or STACK:KEY=VALUE for one stack's; one left out keeps its deployed value
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub parameter: Vec<String>,
+    /// Parameters as the AWS CLI's list, a list of KEY=VALUE, or a CodePipeline template configuration
+    #[arg(long, value_name = "FILE")]
+    pub parameters_file: Option<PathBuf>,
+    /// A parameter of the old side
+    #[arg(long, value_name = "KEY=VALUE", requires = "from")]
+    pub from_parameter: Vec<String>,
+    /// The parameters of the old side
+    #[arg(long, value_name = "FILE", requires = "from")]
+    pub from_parameters_file: Option<PathBuf>,
+    /// A stack tag; one left out keeps its deployed value
+    #[arg(long, value_name = "KEY=VALUE", requires = "new")]
+    pub tag: Vec<String>,
+    /// A stack tag of the old side
+    #[arg(long, value_name = "KEY=VALUE", requires = "from")]
+    pub from_tag: Vec<String>,
+    /// A deployed stack tag to remove
+    #[arg(long, value_name = "KEY", requires = "new")]
+    pub remove_tag: Vec<String>,
+    /// Take this nodegroup's launch template to get a new version, for a reason that ngplan cannot see
+    #[arg(long, value_name = "LOGICAL_ID", requires = "new")]
+    pub expect_roll: Vec<String>,
+    /// Capabilities to grant, besides those that the stack has
+    #[arg(long, value_name = "CAPABILITY", num_args = 1.., value_delimiter = ',', hide_possible_values = true,
+          value_parser = ["CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND"])]
+    pub capabilities: Vec<String>,
+    /// The role that CloudFormation deploys with, instead of the stack's
+    #[arg(long, value_name = "ARN")]
+    pub role_arn: Option<String>,
+    /// A bucket for templates over 51,200 bytes and for held nested templates
+    #[arg(long, value_name = "BUCKET")]
+    pub s3_bucket: Option<String>,
+    /// Leave a failed deployment as it is, instead of rolling it back
+    #[arg(long)]
+    pub disable_rollback: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Policy")]
+pub struct RouteArgs {
+    /// Who makes the EKS calls [default: stack, or direct for an existing change set]
+    #[arg(long)]
+    pub route: Option<Route>,
+    /// How many nodegroups may roll at once [default: no limit]
+    #[arg(long, value_name = "N")]
+    pub max_parallel: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Policy")]
+pub struct PolicyArgs {
+    /// Which side of the roll config goes on [default: auto]
+    #[arg(long)]
+    pub order: Option<Order>,
+    /// Accept a finding; `ngplan explain` lists the codes
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parse_code)]
+    pub allow: Vec<Code>,
+    /// Exit 4, and write nothing, on `combined`, `roll`, `replacement`, `uncertain` or a finding's code
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    pub fail_on: Vec<FailOn>,
+    /// Stop waiting after this long, such as 90m; AWS goes on [default: no limit]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Environment")]
+pub struct EnvironmentArgs {
+    /// The AWS region
+    #[arg(long)]
+    pub region: Option<String>,
+    /// The AWS profile
+    #[arg(long)]
+    pub profile: Option<String>,
+    /// The form of the result on stdout
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Copy, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Trait {
+    Combined,
+    Roll,
+    Replacement,
+    Uncertain,
+}
+
+#[derive(Clone, Copy)]
+pub enum FailOn {
+    Trait(Trait),
+    Finding(Code),
+}
+
+pub fn parse_code(text: &str) -> Result<Code, String> {
+    text.parse().map_err(|_| "no finding has this code; `ngplan explain` lists them".into())
+}
+
+impl FromStr for FailOn {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text.parse().map(Self::Trait).or_else(|_| text.parse().map(Self::Finding));
+        parsed.map_err(|_| "give combined, roll, replacement, uncertain, or a code that `ngplan explain` lists")
+    }
+}
+
+impl Trait {
+    fn is_of(self, nodegroup: &Nodegroup) -> bool {
+        match self {
+            Self::Combined => nodegroup.classification == Classification::Combined && !nodegroup.custom_resource,
+            Self::Roll => nodegroup.nodes == Nodes::Rolled,
+            Self::Replacement => nodegroup.nodes == Nodes::Replaced,
+            Self::Uncertain => !nodegroup.certain,
+        }
+    }
+}
+
+impl PolicyArgs {
+    pub fn policy(&self, route: Route, max_parallel: Option<NonZeroUsize>, purpose: Purpose) -> Policy {
+        Policy {
+            strategy: Strategy { route, order: self.order.unwrap_or_default(), max_parallel },
+            allow: self.allow.clone(),
+            purpose,
+        }
+    }
+
+    pub fn require_no_match(&self, plan: &Plan) -> Result<(), Error> {
+        let matches = self.fail_on.iter().filter_map(|&condition| match condition {
+            FailOn::Trait(what) => {
+                plan.nodegroups.iter().find(|n| what.is_of(n)).map(|n| format!("{what} ({})", n.address))
+            }
+            FailOn::Finding(code) => {
+                plan.findings.iter().find(|f| f.code == code && !f.allowed).map(|_| code.to_string())
+            }
+        });
+        let matches: Vec<String> = matches.collect();
+        if matches.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::new(Outcome::FailOn, format!("--fail-on matched: {}", matches.join(", "))))
+        }
+    }
+}
+
+impl EnvironmentArgs {
+    pub async fn connect(&self) -> Accounts {
+        Accounts::load(self.region.clone(), self.profile.clone()).await
+    }
+}
+
+/// Parsed here and not by clap, whose error would repeat what may be a secret.
+pub fn assignments(flag: &str, given: &[String]) -> Result<BTreeMap<String, String>, Error> {
+    let pair = |text: &String| {
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).map(|(key, value)| (key.into(), value.into()))
+    };
+    given.iter().map(pair).collect::<Option<_>>().ok_or_else(|| Error::usage(format!("{flag} takes KEY=VALUE")))
+}

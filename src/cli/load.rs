@@ -1,0 +1,184 @@
+//! From flags to what is compared.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::args::{InputArgs, SourceArgs, assignments};
+use crate::error::Error;
+use crate::inspect::{self, ChangeSetPage, Context, Inspection, change_set};
+use crate::plan::{DeployOptions, Inputs};
+use crate::source::{self, Naming, Selection, parameters, read_text};
+use crate::target::Project;
+use crate::template::app::App;
+
+/// The kinds of source.
+pub enum Request<'a> {
+    /// A new side, and an old one unless it is a first deployment.
+    Offline(&'a Path, Option<&'a Path>),
+    ChangeSetFiles,
+    ChangeSet {
+        stack_name: &'a str,
+        name: &'a str,
+    },
+    Deployed(&'a Path),
+}
+
+impl SourceArgs {
+    pub fn request(&self) -> Result<Request<'_>, Error> {
+        match (&self.new, &self.stack_name, &self.change_set_name) {
+            (Some(new), Some(_), _) if new.is_dir() => Err(Error::usage("--stack-name is for a single template")
+                .remedy("choose among a folder's or an assembly's stacks with --stacks")),
+            (Some(new), ..) if self.from.is_some() || self.first_deploy => {
+                Ok(Request::Offline(new, self.from.as_deref()))
+            }
+            (Some(new), None, _) if new.is_file() => Err(Error::usage("there is nothing to compare the template with")
+                .remedy("add --stack-name S, --from OLD or --first-deploy")),
+            (Some(new), ..) => Ok(Request::Deployed(new)),
+            (None, Some(stack_name), Some(name)) => Ok(Request::ChangeSet { stack_name, name }),
+            _ if !self.change_set_file.is_empty() => Ok(Request::ChangeSetFiles),
+            _ => Err(Error::usage("no source is given")
+                .remedy("give a template, a folder, cdk.out, --change-set-name or --change-set-file")),
+        }
+    }
+
+    pub fn change_set_files(&self) -> Result<Inspection, Error> {
+        let names: Vec<String> = self.change_set_file.iter().map(|path| path.display().to_string()).collect();
+        let pages =
+            self.change_set_file.iter().zip(&names).map(|(path, name)| ChangeSetPage::parse(name, &read_text(path)?));
+        let stack_name = self
+            .stack_name
+            .clone()
+            .or_else(|| self.change_set_file.first().map(|path| source::stem(path)))
+            .unwrap_or_default();
+        Ok(change_set::inspect(
+            &names.join(", "),
+            &stack_name,
+            &pages.collect::<Result<Vec<_>, _>>()?,
+            &change_set::Deployed::default(),
+        )?)
+    }
+}
+
+impl InputArgs {
+    pub fn inputs(&self, new: &Path, source: &SourceArgs) -> Result<Inputs, Error> {
+        let mut inputs = Inputs {
+            path: new.display().to_string(),
+            stack_name: source.stack_name.clone(),
+            stacks: source.stacks.clone(),
+            tags: assignments("--tag", &self.tag)?,
+            remove_tags: self.remove_tag.clone(),
+            expect_roll: self.expect_roll.clone(),
+            ..Inputs::default()
+        };
+        self.add_to(&mut inputs).map(|()| inputs)
+    }
+
+    /// The flags that may also come with a saved plan.
+    pub fn add_to(&self, inputs: &mut Inputs) -> Result<(), Error> {
+        inputs
+            .parameters
+            .extend(assignments("--parameter", &self.parameter)?.into_iter().map(|(name, value)| (name, Some(value))));
+        inputs.parameters_file =
+            self.parameters_file.as_ref().map(|path| path.display().to_string()).or(inputs.parameters_file.take());
+        let saved = std::mem::take(&mut inputs.deploy);
+        inputs.deploy = DeployOptions {
+            capabilities: [saved.capabilities, self.capabilities.clone()].concat(),
+            role_arn: self.role_arn.clone().or(saved.role_arn),
+            s3_bucket: self.s3_bucket.clone().or(saved.s3_bucket),
+            disable_rollback: self.disable_rollback || saved.disable_rollback,
+        };
+        Ok(())
+    }
+}
+
+/// Reads the new side, and takes out of `inputs` every value that a plan may not hold.
+pub fn project(inputs: &mut Inputs) -> Result<Project, Error> {
+    let mut selection = Selection::new(&inputs.stacks)?;
+    let mut project = source::load(Path::new(&inputs.path), &naming(inputs), &mut selection)?;
+    selection.require_every_pattern_matched()?;
+    let given = inputs.parameters.iter().map(|(name, value)| {
+        let missing = || {
+            Error::usage(format!("the plan does not keep the value of parameter {name}"))
+                .remedy(format!("give it again with --parameter {name}=VALUE"))
+        };
+        Ok::<_, Error>((name.clone(), value.clone().ok_or_else(missing)?))
+    });
+    let given = given.collect::<Result<_, _>>()?;
+    give(&mut project.app, "--parameter", &given, inputs.parameters_file.as_deref().map(Path::new), &inputs.tags)?;
+    for stack in &mut project.app.stacks {
+        stack.tags.retain(|key, _| !inputs.remove_tags.contains(key));
+    }
+    for (given, value) in &mut inputs.parameters {
+        value.take_if(|_| {
+            project
+                .app
+                .roots()
+                .any(|stack| parameters::name_in(stack, given).is_some_and(|name| !stack.template.may_show(name)))
+        });
+    }
+    if let Some(unknown) = inputs
+        .expect_roll
+        .iter()
+        .find(|id| project.app.stacks.iter().all(|stack| stack.template.written_resource(id).is_none()))
+    {
+        return Err(Error::usage(format!("--expect-roll {unknown}: no resource has this logical id")));
+    }
+    Ok(project)
+}
+
+fn naming(inputs: &Inputs) -> Naming {
+    let name = inputs.stack_name.clone().unwrap_or_else(|| source::stem(Path::new(&inputs.path)));
+    Naming { name, is_real: inputs.stack_name.is_some() }
+}
+
+fn give(
+    app: &mut App,
+    flag: &str,
+    given: &BTreeMap<String, String>,
+    file: Option<&Path>,
+    tags: &BTreeMap<String, String>,
+) -> Result<(), Error> {
+    let file = file.map(parameters::read).transpose()?.unwrap_or_default();
+    parameters::require_declared(app, flag, given.keys())?;
+    parameters::assign(app, &file.parameters);
+    parameters::assign(app, given);
+    for stack in app.stacks.iter_mut().filter(|stack| stack.is_root()) {
+        stack.tags.extend(file.tags.iter().chain(tags).map(|(key, value)| (key.clone(), value.clone())));
+    }
+    Ok(())
+}
+
+/// Compares files alone. Gives the new side too, for its holds.
+pub fn offline(
+    mut inputs: Inputs,
+    old: Option<&Path>,
+    args: &InputArgs,
+    region: Option<&str>,
+) -> Result<(Inspection, App), Error> {
+    let mut new = project(&mut inputs)?;
+    let mut old_app = App::default();
+    if let Some(old) = old {
+        old_app = source::load(old, &naming(&inputs), &mut Selection::new(&inputs.stacks)?)?.app;
+        if old.is_dir() != Path::new(&inputs.path).is_dir() {
+            return Err(Error::usage("one side is a folder and the other is a file")
+                .remedy("compare two templates, two folders or two assemblies"));
+        }
+        let given = assignments("--from-parameter", &args.from_parameter)?;
+        give(
+            &mut old_app,
+            "--from-parameter",
+            &given,
+            args.from_parameters_file.as_deref(),
+            &assignments("--from-tag", &args.from_tag)?,
+        )?;
+    }
+    for stack in old_app.stacks.iter_mut().chain(&mut new.app.stacks) {
+        for id in [&mut stack.root].into_iter().chain(&mut stack.after) {
+            id.region = id.region.take().or(region.map(Into::into));
+        }
+    }
+    let mut inspection =
+        inspect::templates(&old_app, &new.app, &Context { expect_roll: inputs.expect_roll, ..Context::default() })?;
+    inspection.findings.extend(new.findings);
+    Ok((inspection, new.app))
+}

@@ -1,0 +1,175 @@
+//! `ngplan plan`.
+
+use std::path::{Path, PathBuf};
+
+use super::args::{EnvironmentArgs, InputArgs, PolicyArgs, RouteArgs, SourceArgs};
+use super::load::{self, Request};
+use super::terminal::{self, Watchdog};
+use crate::check::Purpose;
+use crate::error::Error;
+use crate::plan::{Plan, Route, Source};
+use crate::source::read_text;
+use crate::template::app::App;
+use crate::template::intermediate::{Rendered, render};
+use crate::{planner, shell, survey};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ngplan plan new.yaml --from old.yaml
+  ngplan plan template.yaml --stack-name S --out plan.json
+  ngplan plan cdk.out --stacks 'Prod/*' --format markdown
+  ngplan plan --stack-name S --change-set-name C --fail-on combined")]
+pub struct Args {
+    /// Save the plan, for `prepare --plan` or `apply --plan`
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Write the templates that hold something to this folder, to deploy them by hand
+    #[arg(long, value_name = "FOLDER", requires = "new")]
+    write_templates: Option<PathBuf>,
+    #[command(flatten)]
+    source: SourceArgs,
+    #[command(flatten)]
+    inputs: InputArgs,
+    #[command(flatten)]
+    route: RouteArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    environment: EnvironmentArgs,
+}
+
+pub async fn run(args: Args) -> Result<(), Error> {
+    let request = args.source.request()?;
+    let usual = if matches!(request, Request::ChangeSet { .. }) { Route::Direct } else { Route::Stack };
+    let route = args.route.route.unwrap_or(usual);
+    let watchdog = Watchdog::start(args.policy.timeout);
+    let (inspection, source, app) = match request {
+        Request::Offline(new, old) => {
+            let inputs = args.inputs.inputs(new, &args.source)?;
+            let (inspection, app) = load::offline(inputs, old, &args.inputs, args.environment.region.as_deref())?;
+            (inspection, Source::Offline, app)
+        }
+        Request::ChangeSetFiles => (args.source.change_set_files()?, Source::Offline, App::default()),
+        Request::ChangeSet { stack_name, name } => {
+            let cloud = args.environment.connect().await;
+            let inspection =
+                watchdog.guard(survey::change_set(&cloud, stack_name, name, route == Route::Direct), Vec::new).await?;
+            (
+                inspection,
+                Source::ChangeSet { stack_name: stack_name.into(), change_set_name: name.into() },
+                App::default(),
+            )
+        }
+        Request::Deployed(new) => {
+            let mut inputs = args.inputs.inputs(new, &args.source)?;
+            let mut project = load::project(&mut inputs)?;
+            let cloud = args.environment.connect().await;
+            let survey = async {
+                survey::bind(&cloud, &mut project).await?;
+                survey::templates(&cloud, &project, &inputs, route).await
+            };
+            let survey = watchdog.guard(survey, Vec::new).await?;
+            (survey.inspection, Source::Deployed(Box::new(inputs)), survey.new)
+        }
+    };
+    let plan = planner::plan(&inspection, source, &args.policy.policy(route, args.route.max_parallel, Purpose::Plan));
+    let folder = args.write_templates.as_deref().filter(|_| plan.blockers().count() == 0);
+    let templates = folder.map(|folder| intermediate_templates(&plan, &app, folder)).transpose()?.unwrap_or_default();
+    if let Some(path) = &args.out {
+        save(&plan, path)?;
+    }
+    for (path, text) in templates {
+        let written = folder.map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, text));
+        written.map_err(|error| unwritable(&path, &error))?;
+        terminal::say(&format!("wrote {}\n", crate::render::safe(path.display())));
+    }
+    let next = next_step(&plan, &args);
+    let shown = terminal::show(plan, args.environment.format, &args.policy, next.as_deref()).map(drop);
+    // The process ends here, and freeing a large app piece by piece only delays that.
+    std::mem::forget((inspection, app));
+    shown
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+    Error::failed(format!("{}: cannot be written: {error}", path.display()))
+        .remedy("check the path and its permissions")
+}
+
+/// A slip of the hand must not cost the user a template.
+fn save(plan: &Plan, path: &Path) -> Result<(), Error> {
+    let is_other_file = path.is_file()
+        && !read_text(path).is_ok_and(|text| text.trim().is_empty() || text.contains("\"format_version\""));
+    if is_other_file {
+        return Err(
+            Error::failed(format!("{}: exists, and is not a plan", path.display())).remedy("give --out another path")
+        );
+    }
+    std::fs::write(path, plan.to_json()).map_err(|error| unwritable(path, &error))
+}
+
+/// Nested templates are named by relative path, which `aws cloudformation package` understands.
+fn intermediate_templates(plan: &Plan, app: &App, folder: &Path) -> Result<Vec<(PathBuf, String)>, Error> {
+    let mut files = Vec::new();
+    for (deployment, number) in plan.deployments.iter().zip(1..).filter(|(deployment, _)| !deployment.holds.is_empty())
+    {
+        let name = |rendered: &Rendered| {
+            let stem = [number.to_string(), deployment.stack.name.clone()]
+                .into_iter()
+                .chain(rendered.nested.clone())
+                .collect::<Vec<_>>()
+                .join("-");
+            format!("{}.{}", stem.replace(|c: char| !c.is_alphanumeric(), "-"), rendered.extension)
+        };
+        let target = plan
+            .stacks
+            .iter()
+            .find(|binding| binding.stack == deployment.stack)
+            .and_then(|binding| binding.new_digest.as_deref());
+        files.extend(
+            render(app, deployment, target.unwrap_or_default(), name)?
+                .into_iter()
+                .map(|rendered| (folder.join(name(&rendered)), rendered.text)),
+        );
+    }
+    Ok(files)
+}
+
+fn next_step(plan: &Plan, args: &Args) -> Option<String> {
+    let has_holds = plan.deployments.iter().any(|deployment| !deployment.holds.is_empty());
+    let has_calls = plan
+        .nodegroups
+        .iter()
+        .any(|nodegroup| nodegroup.goal.is_some() && nodegroup.calls.iter().any(|call| call.deployment.is_none()));
+    let is_whole = plan.route == Route::Direct || plan.skipped_by_prepare().is_some();
+    let saved =
+        args.out.as_ref().filter(|_| !matches!(plan.source, Source::Offline)).map(|path| path.display().to_string());
+    let new = args.source.new.as_ref().map(|path| path.display().to_string());
+    let source: Vec<&str> = match (&saved, &new, &plan.source) {
+        _ if !has_holds && !has_calls => return None,
+        (Some(file), ..) if has_calls || new.is_some() => vec!["--plan", file],
+        (_, _, Source::ChangeSet { stack_name, change_set_name }) if has_calls => {
+            vec!["--stack-name", stack_name, "--change-set-name", change_set_name]
+        }
+        (_, Some(new), _) if Path::new(new).is_dir() => {
+            [new.as_str()].into_iter().chain(args.source.stacks.iter().flat_map(|glob| ["--stacks", glob])).collect()
+        }
+        _ => vec![
+            new.as_deref().unwrap_or("TEMPLATE"),
+            "--stack-name",
+            args.source.stack_name.as_deref().unwrap_or("STACK"),
+        ],
+    };
+    let route = ["--route", "direct"].into_iter().filter(|_| has_calls && saved.is_none());
+    let command =
+        shell::command(["ngplan", if is_whole { "apply" } else { "prepare" }].into_iter().chain(source).chain(route));
+    let (inputs, policy) = (&args.inputs, &args.policy);
+    let has_inputs = !inputs.parameter.is_empty()
+        || inputs.parameters_file.is_some()
+        || !inputs.tag.is_empty()
+        || !inputs.remove_tag.is_empty();
+    let has_flags =
+        has_inputs || policy.order.is_some() || !policy.allow.is_empty() || args.route.max_parallel.is_some();
+    let flags = if has_flags && saved.is_none() { " with the same inputs and policy" } else { "" };
+    Some(format!("run `{command}`{flags}{}.", if is_whole { "" } else { ", then deploy as usual" }))
+}

@@ -1,0 +1,78 @@
+//! AWS errors, sorted by what ngplan does about them.
+
+use crate::error::Error;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{action} failed: {message}")]
+pub struct AwsError {
+    /// As IAM names it.
+    pub action: &'static str,
+    pub kind: ErrorKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    NoCredentials,
+    NoRegion,
+    Expired,
+    Denied,
+    NotFound,
+    /// Something else is running, or the thing exists already.
+    Conflict,
+    Refused,
+    /// No answer after the SDK's retries. A write may have happened.
+    Unavailable,
+}
+
+impl AwsError {
+    pub fn from_response(action: &'static str, status: u16, code: &str, message: &str) -> Self {
+        let has = |parts: &[&str]| parts.iter().any(|part| code.contains(part));
+        // CloudFormation says most things with ValidationError.
+        let validation = |text: &str| code == "ValidationError" && message.contains(text);
+        let kind = match status {
+            _ if has(&["ExpiredToken", "RequestExpired"]) => ErrorKind::Expired,
+            _ if has(&["UnrecognizedClient", "InvalidClientTokenId", "Signature"]) => ErrorKind::NoCredentials,
+            _ if has(&["Throttl", "TooManyRequests", "SlowDown"]) => ErrorKind::Unavailable,
+            _ if has(&["AccessDenied", "Unauthorized"]) => ErrorKind::Denied,
+            _ if has(&["NotFound"]) || (validation("does not exist") && message.starts_with("Stack")) => {
+                ErrorKind::NotFound
+            }
+            _ if has(&["AlreadyExists", "InvalidChangeSetStatus"]) || validation("_IN_PROGRESS") => ErrorKind::Conflict,
+            403 => ErrorKind::Denied,
+            404 => ErrorKind::NotFound,
+            409 => ErrorKind::Conflict,
+            400..=499 if status != 429 => ErrorKind::Refused,
+            _ => ErrorKind::Unavailable,
+        };
+        let message = match (code, message) {
+            ("", "") => format!("HTTP status {status}"),
+            ("", only) | (only, "") => only.to_owned(),
+            _ => format!("{code}: {message}"),
+        };
+        Self { action, kind, message }
+    }
+
+    pub fn while_waiting(self) -> Error {
+        Error::from(self).while_waiting()
+    }
+}
+
+impl From<AwsError> for Error {
+    fn from(error: AwsError) -> Self {
+        let remedy: String = match error.kind {
+            ErrorKind::NoCredentials => {
+                "give valid AWS credentials: sign in, pass --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY".into()
+            }
+            ErrorKind::NoRegion => "pass --region, or set AWS_REGION".into(),
+            ErrorKind::Expired => "renew the AWS credentials".into(),
+            ErrorKind::Denied => format!("allow {} for this identity; docs/permissions.md has each command's policy", error.action),
+            ErrorKind::NotFound => "check the name, and that the account and region are the intended ones".into(),
+            ErrorKind::Conflict => "wait for what is running to end, then run the command again".into(),
+            ErrorKind::Refused => "correct what AWS names, then run the command again".into(),
+            ErrorKind::Unavailable => "check the network and AWS's health, then try again".into(),
+        };
+        let lost_touch = matches!(error.kind, ErrorKind::Expired | ErrorKind::NoCredentials | ErrorKind::Unavailable);
+        Self { lost_touch, ..Self::failed(error.to_string()).remedy(remedy) }
+    }
+}

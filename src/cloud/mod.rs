@@ -1,0 +1,114 @@
+//! AWS as ngplan sees it. `aws` implements these traits with the SDK, and the fault simulation without one.
+
+mod error;
+mod stacks;
+
+use std::time::Duration;
+
+use crate::arn::S3Object;
+use crate::nodegroup::{Cluster, LaunchTemplateVersions, Live, NodegroupName};
+use crate::plan::Request;
+pub use error::{AwsError, ErrorKind};
+pub use stacks::{
+    ChangeSetSummary, DeployedResource, DeployedStack, NewChangeSet, RollbackTriggers, StackEvent, StackStatus, Stacks,
+    TemplateLocation,
+};
+
+pub type Reply<T> = Result<T, AwsError>;
+
+/// Gives clients for the regions and roles of an app.
+pub trait Cloud {
+    type Client: Eks + Stacks + Storage;
+
+    async fn client(&self, access: &Access) -> Reply<Self::Client>;
+    /// The account that `access` acts in.
+    async fn account(&self, access: &Access) -> Reply<String>;
+    fn default_region(&self) -> Option<String>;
+}
+
+/// The default is the user's own region and credentials.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Access {
+    pub region: Option<String>,
+    pub role: Option<Role>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Role {
+    pub arn: String,
+    pub external_id: Option<String>,
+}
+
+pub trait Eks {
+    async fn nodegroup(&self, name: &NodegroupName) -> Reply<Live>;
+    async fn cluster(&self, name: &str) -> Reply<Cluster>;
+    async fn update_ids(&self, name: &NodegroupName) -> Reply<Vec<String>>;
+    async fn update(&self, name: &NodegroupName, id: &str) -> Reply<Update>;
+    /// Tagging starts no update.
+    async fn send(&self, live: &Live, request: &Request, token: &str) -> Reply<Option<Update>>;
+    async fn launch_template(&self, id: &str) -> Reply<LaunchTemplateVersions>;
+}
+
+pub trait Storage {
+    async fn has_object(&self, object: &S3Object) -> Reply<bool>;
+    async fn object(&self, object: &S3Object) -> Reply<Vec<u8>>;
+    async fn put_object(&self, object: &S3Object, text: &str) -> Reply<()>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Update {
+    pub id: String,
+    pub state: UpdateState,
+    /// What a version update moves to.
+    pub roll: Option<RollTarget>,
+    pub created_at: f64,
+    pub errors: Vec<UpdateError>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UpdateState {
+    Running,
+    Succeeded,
+    Failed,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RollTarget {
+    pub version: Option<String>,
+    pub release_version: Option<String>,
+    pub launch_template_version: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct UpdateError {
+    pub code: String,
+    pub message: String,
+    pub resource_ids: Vec<String>,
+}
+
+impl UpdateState {
+    pub fn from_status(status: &str) -> Self {
+        match status {
+            "Successful" => Self::Succeeded,
+            "Failed" | "Cancelled" => Self::Failed,
+            _ => Self::Running,
+        }
+    }
+}
+
+/// Polling that starts quick, for config updates, and backs off.
+pub struct Poll(Duration);
+
+impl Poll {
+    /// Short of five seconds by the time that a reply may take, so that an end is noticed within five.
+    const LONGEST: Duration = Duration::from_millis(4500);
+
+    pub fn new() -> Self {
+        Self(Duration::from_millis(250))
+    }
+
+    pub async fn pause(&mut self) {
+        tokio::time::sleep(self.0).await;
+        self.0 = (self.0 * 3 / 2).min(Self::LONGEST);
+    }
+}

@@ -1,0 +1,61 @@
+//! Whether what is left to do is still what the user approved.
+
+use crate::error::Error;
+use crate::plan::{Kind, Nodes, Plan};
+use crate::template::app::App;
+use crate::template::hold::Marker;
+
+/// `deployed` is what `fresh` was planned against. The approved plan's own progress does not make it stale.
+pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<(), Error> {
+    let stale = |why: String| Err(Error::stale(format!("the plan is stale: {why}")));
+    if let Some(gone) = approved.stacks.iter().find(|was| !fresh.stacks.iter().any(|now| now.stack == was.stack)) {
+        return stale(format!("{} is no longer among its stacks", gone.stack));
+    }
+    for now in &fresh.stacks {
+        let stack = &now.stack;
+        let Some(was) = approved.stacks.iter().find(|was| was.stack == *stack) else {
+            return stale(format!("{stack} is not in it"));
+        };
+        let marker = deployed.root(stack).and_then(|root| Marker::of(&root.template));
+        let is_own_progress = now.old_digest == was.new_digest || marker.map(|marker| marker.target) == was.new_digest;
+        if was.stack_arn.is_some() && now.stack_arn != was.stack_arn {
+            return stale(format!("{stack} has been deleted since it was made"));
+        }
+        if now.old_digest != was.old_digest && !is_own_progress {
+            return stale(format!("{stack} has been deployed since it was made, or its template has changed"));
+        }
+        if now.new_digest != was.new_digest {
+            return stale(format!("the template, parameters or tags for {stack} have changed since it was made"));
+        }
+    }
+    for now in fresh.nodegroups.iter().filter(|now| now.nodes != Nodes::Kept || !now.changes.is_empty()) {
+        let address = &now.address;
+        let was = approved.nodegroups.iter().find(|was| was.address == *address);
+        let Some(was) =
+            was.filter(|was| was.nodes == now.nodes || now.nodes == Nodes::Kept || was.nodes == Nodes::Replaced)
+        else {
+            return stale(format!("the nodes of {address} would now meet another fate"));
+        };
+        for change in now.changes.iter().filter(|_| was.nodes != Nodes::Replaced && was.nodes != Nodes::Created) {
+            let planned = was.changes.iter().find(|planned| planned.property == change.property);
+            let is_moved = |a: &serde_json::Value, b: &serde_json::Value| {
+                change.kind == Kind::Version && a.is_string() && b.is_string() && a != b
+            };
+            match planned {
+                None if change.certain || change.kind != Kind::Replacement => {
+                    return stale(format!("{address}.{} would now change too", change.property));
+                }
+                Some(planned)
+                    if is_moved(&planned.before, &change.before) || is_moved(&planned.after, &change.after) =>
+                {
+                    return stale(format!(
+                        "{address}.{} would now go from {} to {}",
+                        change.property, change.before, change.after
+                    ));
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Compares CloudFormation's change set with the deployment that was planned, before it runs.
+
+use crate::check::Verified;
+use crate::inspect::{Diff, Inspection, Presence};
+use crate::plan::{Action, Code, Deployment, Kind, Nodegroup, Nodes};
+
+/// What the change set has that the plan does not. Only certain changes count, since a hold is an edit of the text
+/// that the plain view may list although the value stays.
+pub fn surprises(
+    verified: &Verified,
+    deployment: &Deployment,
+    change_set: &Inspection,
+    sees_every_resource: bool,
+) -> Vec<String> {
+    let mut surprises = Vec::new();
+    for diff in &change_set.diffs {
+        let (nested, logical_id) = (&diff.address.nested, &diff.address.logical_id);
+        let is_it = |n: &&Nodegroup| {
+            n.address.stack == deployment.stack && n.address.nested == *nested && n.address.logical_id == *logical_id
+        };
+        let planned = verified.plan().nodegroups.iter().find(is_it);
+        surprises.extend(surprise(verified, deployment, diff, planned).map(|what| format!("{} {what}", diff.address)));
+    }
+    let others = change_set.stacks.iter().flat_map(|stack| &stack.other_resources).filter(|_| sees_every_resource);
+    for resource in others.filter(|resource| resource.action != Action::Update) {
+        let is_planned = deployment.other_resources.iter().any(|planned| {
+            // A nested stack that comes or goes takes its resources with it.
+            let is_parent =
+                || resource.nested.starts_with(&[planned.nested.clone(), vec![planned.logical_id.clone()]].concat());
+            (planned.logical_id == resource.logical_id && planned.nested == resource.nested)
+                || (planned.action != Action::Update && is_parent())
+        });
+        surprises.extend(
+            (!is_planned)
+                .then(|| format!("it would {} {} ({})", resource.action, resource.logical_id, resource.type_name)),
+        );
+    }
+    surprises
+}
+
+fn surprise(verified: &Verified, deployment: &Deployment, diff: &Diff, planned: Option<&Nodegroup>) -> Option<String> {
+    let nodes = planned.map(|planned| planned.nodes);
+    match diff.presence {
+        Presence::Created => return (nodes != Some(Nodes::Created)).then(|| "would be created".into()),
+        Presence::Deleted => return (nodes != Some(Nodes::Deleted)).then(|| "would be deleted".into()),
+        Presence::Stays => {}
+    }
+    let released = || {
+        planned
+            .into_iter()
+            .flat_map(|n| n.changes.iter().filter(|change| !deployment.holds(&n.address, &change.property)))
+    };
+    let may_replace =
+        released().any(|c| c.kind == Kind::Replacement && (c.certain || verified.allows(Code::PossibleReplacement)));
+    if diff.is_replaced() {
+        return (!may_replace).then(|| "would be replaced".into());
+    }
+    let certain = || diff.edits.iter().map(|edit| &edit.change).filter(|change| change.certain);
+    // A change set does not always tell the stack's tags from the nodegroup's own.
+    let is_released = |change: &&crate::plan::Change| {
+        released().any(|p| p.property == change.property || (p.kind == Kind::Tags && change.kind == Kind::Tags))
+    };
+    let is_combined =
+        certain().any(|change| change.kind == Kind::Version) && certain().any(|change| change.kind != Kind::Version);
+    let unplanned: Vec<String> =
+        certain().filter(|change| !is_released(change)).map(|change| change.property.to_string()).collect();
+    match (unplanned.is_empty(), is_combined) {
+        (true, false) => None,
+        (true, true) => Some("would get a combined update".into()),
+        (false, _) => Some(format!(
+            "would change {}{}",
+            unplanned.join(", "),
+            if is_combined { ", in a combined update" } else { "" }
+        )),
+    }
+}

@@ -1,0 +1,18 @@
+//! Carries a verified plan out: observe, decide the next action, do it. AWS holds all the state.
+
+mod coverage;
+mod deployment;
+pub mod direct;
+mod gate;
+pub mod next;
+pub mod stack;
+pub mod watch;
+
+/// Told what is happening, for each nodegroup or stack.
+pub trait Progress {
+    /// `subject` is now doing this.
+    fn step(&self, subject: &str, step: &str);
+    /// `subject` has stopped doing it.
+    fn finished(&self, subject: &str, outcome: &str);
+    fn line(&self, subject: &str, text: &str);
+}

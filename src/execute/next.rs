@@ -1,0 +1,190 @@
+//! The direct route's decision: a pure function of goal, observation and time.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use crate::cloud::{RollTarget, Update, UpdateState};
+use crate::digest::digest;
+use crate::nodegroup::{Goal, Live, NodegroupName, Property, Settings, Status};
+use crate::plan::{Call, Order};
+use crate::sequence::direct_calls;
+
+/// How long reads may lag behind a finished update before ngplan stops rather than repeat a call.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub label: String,
+    pub name: NodegroupName,
+    pub goal: Goal,
+    /// The values that the plan was made from.
+    pub observed: Settings,
+    pub order: Order,
+    pub allows_scale_in: bool,
+}
+
+/// The updates are listed before the nodegroup is read, so the token never stands for a later state than the request.
+pub struct Observation {
+    pub updates: Vec<Update>,
+    pub live: Live,
+}
+
+/// What this run has seen. A new run starts with none of it.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    /// Updates that ran while this run looked on.
+    pub watched: Vec<String>,
+    /// Calls that this run sent, with the updates that they started.
+    pub sent: Vec<(Call, Option<String>)>,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    Done,
+    Watch(Update),
+    Wait(&'static str),
+    Send { call: Call, token: String },
+    Halt(Halt),
+}
+
+#[derive(Clone, Debug)]
+pub enum Halt {
+    UpdateFailed(Update),
+    Stale { value: String, planned_from: String, found: String },
+    ScaleIn { from: i32, to: i32 },
+    NotApplied(Call),
+    Unusable(Status),
+}
+
+impl Observation {
+    pub fn running(&self) -> Option<&Update> {
+        self.updates.iter().find(|update| update.state == UpdateState::Running)
+    }
+
+    fn has_failed(&self, id: &str) -> bool {
+        self.updates.iter().any(|update| update.id == id && update.state == UpdateState::Failed)
+    }
+
+    fn newest_roll(&self) -> Option<&RollTarget> {
+        let rolls =
+            self.updates.iter().filter(|update| update.state == UpdateState::Succeeded && update.roll.is_some());
+        rolls.max_by(|a, b| a.created_at.total_cmp(&b.created_at))?.roll.as_ref()
+    }
+}
+
+impl Memory {
+    pub fn succeeded<'a>(&'a self, seen: &'a Observation) -> impl Iterator<Item = &'a Call> {
+        let is_over = |id: &String| !seen.has_failed(id) && seen.running().is_none_or(|update| update.id != *id);
+        self.sent.iter().filter(move |(_, id)| id.as_ref().is_none_or(is_over)).map(|(call, _)| call)
+    }
+}
+
+/// The calls that are still to be made.
+pub fn remaining(task: &Task, memory: &Memory, seen: &Observation) -> Vec<Call> {
+    // Once the size is set, the autoscaler may move it again.
+    let sized = memory.succeeded(seen).any(|call| call.properties.contains(&Property::ScalingConfig));
+    let goal = Goal { desired_size: task.goal.desired_size.filter(|_| !sized), ..task.goal.clone() };
+    direct_calls(&goal, &seen.live, task.order)
+}
+
+/// `waited` is how long the answer has been [`Action::Wait`].
+pub fn next_action(task: &Task, memory: &Memory, seen: &Observation, waited: Duration) -> Action {
+    if let Some(update) = seen.running() {
+        return Action::Watch(update.clone());
+    }
+    let calls = remaining(task, memory, seen);
+    // Someone else's failure is ours too if it is the kind of update that the goal still needs.
+    let is_ours = |update: &&Update| {
+        let is_needed =
+            calls.iter().any(|call| !call.request.is_tagging() && call.request.rolls() == update.roll.is_some());
+        memory.sent.iter().any(|(_, id)| id.as_ref() == Some(&update.id))
+            || (is_needed && memory.watched.contains(&update.id))
+    };
+    if let Some(update) = seen.updates.iter().filter(|update| update.state == UpdateState::Failed).find(is_ours) {
+        return Action::Halt(Halt::UpdateFailed(update.clone()));
+    }
+    match &seen.live.status {
+        Status::Creating => return Action::Wait("waiting for the nodegroup to be created"),
+        Status::Updating if waited < PATIENCE => return Action::Wait("waiting for the nodegroup to leave UPDATING"),
+        Status::Other(_) if !calls.is_empty() => return Action::Halt(Halt::Unusable(seen.live.status.clone())),
+        _ => {}
+    }
+    let Some(call) = calls.into_iter().next() else { return Action::Done };
+
+    let repeats = |done: &Call| {
+        done.request.api() == call.request.api()
+            && done.properties.iter().any(|property| call.properties.contains(property))
+    };
+    let newest_roll = seen.newest_roll().filter(|_| call.request.rolls());
+    let is_made =
+        memory.succeeded(seen).any(repeats) || newest_roll.is_some_and(|roll| has_reached(roll, &call, &task.goal));
+    let lags = newest_roll.is_some_and(|roll| lags_behind(&seen.live, roll));
+    if (is_made || lags) && waited < PATIENCE {
+        return Action::Wait("waiting for EKS to show a finished update");
+    }
+    if let Some(halt) = staleness(task, &seen.live.settings) {
+        return Action::Halt(halt);
+    }
+    if is_made {
+        return Action::Halt(Halt::NotApplied(call));
+    }
+    if let Some((from, to)) = task.goal.unasked_scale_in(&seen.live.settings).filter(|_| !task.allows_scale_in) {
+        return Action::Halt(Halt::ScaleIn { from, to });
+    }
+    Action::Send { token: token(seen, &call), call }
+}
+
+/// Two runs that saw the same earlier updates make one update; a run after a failure makes a new one.
+fn token(seen: &Observation, call: &Call) -> String {
+    let mut ids: Vec<String> = seen.updates.iter().map(|update| update.id.clone()).collect();
+    ids.sort();
+    digest([seen.live.arn.clone(), serde_json::json!(call.request).to_string()].into_iter().chain(ids))
+}
+
+fn has_reached(roll: &RollTarget, call: &Call, goal: &Goal) -> bool {
+    call.properties.iter().all(|property| match property {
+        Property::Version => roll.version == goal.set.version,
+        Property::ReleaseVersion => roll.release_version == goal.set.release_version,
+        _ => roll.launch_template_version.as_deref() == goal.set.launch_template_version(),
+    })
+}
+
+/// Pinning the values of such a read would undo the roll.
+fn lags_behind(live: &Live, roll: &RollTarget) -> bool {
+    let differs =
+        |rolled: Option<&str>, shown: Option<&str>| rolled.is_some_and(|to| !to.starts_with('$') && Some(to) != shown);
+    differs(roll.launch_template_version.as_deref(), live.settings.launch_template_version())
+        || (!live.has_custom_ami()
+            && differs(roll.release_version.as_deref(), live.settings.release_version.as_deref()))
+}
+
+/// A value that is neither what the plan read nor what it makes.
+fn staleness(task: &Task, live: &Settings) -> Option<Halt> {
+    let goal = &task.goal;
+    let (read, now) = (flatten(&task.observed), flatten(&goal.touched(live)));
+    let wanted = flatten(&goal.touched(&goal.applied_to(live)));
+    let was_read = |key: &&String| task.observed.scaling_config.is_some() || !key.starts_with("ScalingConfig");
+    let is_foreign = |key: &&String| now.get(*key) != read.get(*key) && now.get(*key) != wanted.get(*key);
+    let key = read.keys().chain(now.keys()).filter(was_read).find(is_foreign)?;
+    let shown = |values: &BTreeMap<String, String>| values.get(key).cloned().unwrap_or_else(|| "(none)".into());
+    Some(Halt::Stale { value: key.clone(), planned_from: shown(&read), found: shown(&now) })
+}
+
+fn flatten(settings: &Settings) -> BTreeMap<String, String> {
+    let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let taints = settings.taints.iter().flatten();
+    let mut flat: BTreeMap<_, _> =
+        taints.map(|t| (format!("Taints.{}:{}", t.key, t.effect), t.value.clone())).collect();
+    for (name, value) in (Settings { taints: None, ..settings.clone() }).to_json().as_object().into_iter().flatten() {
+        match value
+            .as_object()
+            .filter(|_| matches!(name.as_str(), "Labels" | "Tags" | "ScalingConfig" | "LaunchTemplate"))
+        {
+            Some(entries) => flat.extend(entries.iter().map(|(key, value)| (format!("{name}.{key}"), text(value)))),
+            None => drop(flat.insert(name.clone(), text(value))),
+        }
+    }
+    flat
+}

@@ -1,0 +1,299 @@
+//! The loop that drives the stack route: survey, plan what is left, check it against what was approved, deploy.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+
+use futures_util::future::{join_all, try_join_all};
+
+use super::Progress;
+use super::coverage::require_covered;
+use super::deployment::Attempt;
+use super::watch::{Secrets, watch};
+use crate::check::{Verified, verify};
+use crate::cloud::{AwsError, Cloud, DeployedStack, ErrorKind, Poll, Stacks};
+use crate::error::{Error, Outcome};
+use crate::plan::{Deployment, Hold, Inputs, Plan, Route, Source, StackId};
+use crate::planner::{self, Policy};
+use crate::survey::{self, OWN_PREFIX, Survey, find_stack, running_update, unpublished_assets};
+use crate::target::Project;
+
+/// How often a run lets another writer get in its way before it gives up.
+const MOST_RETRIES: u32 = 8;
+
+/// Dropping the future of [`Self::run`] stops waiting. Call [`Self::clean_up`] however it ends.
+pub struct StackRun<'a, C> {
+    pub(super) cloud: &'a C,
+    pub(super) project: &'a Project,
+    pub(super) inputs: &'a Inputs,
+    pub(super) progress: &'a dyn Progress,
+    pub(super) secrets: Secrets,
+    /// Stacks that may have a change set of ours.
+    pub(super) unexecuted: RefCell<BTreeSet<StackId>>,
+    pub(super) started: Cell<bool>,
+    pub(super) halted: Cell<bool>,
+    policy: &'a Policy,
+    /// Tells this run's change sets from another's.
+    run_id: u64,
+    names_used: Cell<u32>,
+    retries: Cell<u32>,
+    finished_updates: RefCell<BTreeSet<String>>,
+    /// The deployments that are behind this run, by their holds, and those that are left.
+    done: RefCell<Vec<(StackId, Vec<Hold>)>>,
+    left: RefCell<Vec<String>>,
+}
+
+impl<'a, C: Cloud> StackRun<'a, C> {
+    pub fn new(
+        cloud: &'a C,
+        project: &'a Project,
+        inputs: &'a Inputs,
+        policy: &'a Policy,
+        progress: &'a dyn Progress,
+        run_id: u64,
+    ) -> Self {
+        let secrets = project
+            .app
+            .roots()
+            .flat_map(|stack| stack.parameters.iter().filter(|(name, _)| !stack.template.may_show(name)));
+        Self {
+            cloud,
+            project,
+            inputs,
+            progress,
+            secrets: Secrets(secrets.map(|(_, value)| value.clone()).collect()),
+            unexecuted: RefCell::default(),
+            started: Cell::new(false),
+            halted: Cell::new(false),
+            policy,
+            run_id,
+            names_used: Cell::new(0),
+            retries: Cell::new(0),
+            finished_updates: RefCell::default(),
+            done: RefCell::default(),
+            left: RefCell::default(),
+        }
+    }
+
+    /// Waits until nothing runs on the stacks and their changing nodegroups, then plans what is left.
+    pub async fn plan(&self) -> Result<(Survey, Plan), Error> {
+        let survey = self.settled_survey().await?;
+        let mut plan = planner::plan(&survey.inspection, Source::Deployed(Box::new(self.inputs.clone())), self.policy);
+        if self.done.borrow().is_empty() {
+            let stacks: BTreeSet<&StackId> =
+                plan.deployments.iter().filter(|d| self.policy.purpose.runs(d)).map(|d| &d.stack).collect();
+            let unpublished =
+                try_join_all(stacks.into_iter().map(|stack| unpublished_assets(self.cloud, self.project, stack)))
+                    .await?;
+            plan.findings.splice(..0, unpublished.into_iter().flatten());
+            plan.allow(&self.policy.allow);
+        }
+        Ok((survey, plan))
+    }
+
+    /// Finds out, before anything is written, whether a saved or shown plan still holds and can be deployed.
+    pub fn preflight(&self, approved: &Plan, survey: &Survey, fresh: &Plan) -> Result<(), Error> {
+        require_covered(approved, fresh, &survey.old)?;
+        let mut to_run = fresh
+            .deployments
+            .iter()
+            .filter(|deployment| self.policy.purpose.runs(deployment) && fresh.blockers().count() == 0);
+        to_run.try_for_each(|deployment| self.package(survey, deployment).map(drop))
+    }
+
+    /// `current` saves the first survey, when it has only just been made.
+    pub async fn run(&self, approved: &Verified, current: Option<(Survey, Plan)>) -> Result<(), Error> {
+        self.rounds(approved.plan(), current).await.map_err(|error| {
+            let details: Vec<String> =
+                error.details.iter().map(|detail| self.secrets.hide(detail)).chain(self.summary()).collect();
+            Error { problem: self.secrets.hide(&error.problem), details, ..error }
+        })
+    }
+
+    async fn rounds(&self, approved: &Plan, mut current: Option<(Survey, Plan)>) -> Result<(), Error> {
+        loop {
+            let (survey, plan) = match current.take() {
+                Some(current) => current,
+                None => self.plan().await?,
+            };
+            let left = self.left_of(&plan);
+            self.left.replace(
+                left.iter()
+                    .map(|&index| describe(&plan.deployments[index].stack, &plan.deployments[index].holds))
+                    .collect(),
+            );
+            if left.is_empty() {
+                return Ok(());
+            }
+            let verified = self.recheck(approved, &survey, plan)?;
+            let ready = ready(verified.plan(), &left);
+            let deploy = async |index: usize| {
+                let deployment: &Deployment = &verified.plan().deployments[index];
+                let step = describe(&deployment.stack, &deployment.holds);
+                let attempt = self.deploy(&survey, &verified, deployment, &how(&deployment.holds)).await;
+                self.halted.set(self.halted.get() || attempt.is_err());
+                if let Ok(Attempt::Deployed | Attempt::NoChanges) = attempt {
+                    self.done.borrow_mut().push((deployment.stack.clone(), deployment.holds.clone()));
+                    self.left.borrow_mut().retain(|left| *left != step);
+                }
+                attempt
+            };
+            // Every deployment that has started is waited for, whatever becomes of the others.
+            let errors = join_all(ready.into_iter().map(deploy)).await.into_iter().filter_map(Result::err);
+            Error::of_all(errors)?;
+            if self.left.borrow().is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn recheck(&self, approved: &Plan, survey: &Survey, mut plan: Plan) -> Result<Verified, Error> {
+        require_covered(approved, &plan, &survey.old)?;
+        for finding in &mut plan.findings {
+            finding.allowed |= approved.findings.iter().any(|accepted| accepted.allowed && accepted.is_like(finding));
+        }
+        let blockers: Vec<String> =
+            plan.blockers().map(|finding| format!("{}: {}", finding.code, finding.message)).collect();
+        verify(plan, &self.policy.allow).map_err(|error| match error.outcome {
+            Outcome::Blocked if self.started.get() => {
+                Error::stale(format!("the plan is stale: it is now {error}")).details(blockers)
+            }
+            _ => error.details(blockers),
+        })
+    }
+
+    /// A stack is finished once the user's own template is deployed, whatever still might differ.
+    fn left_of(&self, plan: &Plan) -> Vec<usize> {
+        let is_done = |deployment: &Deployment| {
+            self.done
+                .borrow()
+                .iter()
+                .any(|(stack, holds)| *stack == deployment.stack && (holds.is_empty() || *holds == deployment.holds))
+        };
+        let is_left =
+            |index: &usize| self.policy.purpose.runs(&plan.deployments[*index]) && !is_done(&plan.deployments[*index]);
+        (0..plan.deployments.len()).filter(is_left).collect()
+    }
+
+    pub fn summary(&self) -> Vec<String> {
+        let done = self
+            .done
+            .borrow()
+            .iter()
+            .map(|(stack, holds)| format!("done: {}", describe(stack, holds)))
+            .collect::<Vec<_>>();
+        done.into_iter().chain(self.left.borrow().iter().map(|step| format!("not done: {step}"))).collect()
+    }
+
+    /// Deletes the change sets of ours that were not executed, an earlier run's too.
+    pub async fn clean_up(&self) {
+        for id in self.unexecuted.take() {
+            let delete = async {
+                let client = self.cloud.client(&self.project.deploying(&id)).await?;
+                for change_set in
+                    client.change_sets(&id.name).await?.iter().filter(|summary| summary.name.starts_with(OWN_PREFIX))
+                {
+                    client.delete_change_set(&change_set.arn).await?;
+                }
+                Ok::<_, AwsError>(())
+            };
+            if let Some(error) =
+                delete.await.err().filter(|error| !matches!(error.kind, ErrorKind::NotFound | ErrorKind::Conflict))
+            {
+                self.progress.line(&id.name, &format!("a change set named {OWN_PREFIX}* may be left: {error}"));
+            }
+        }
+    }
+
+    async fn settled_survey(&self) -> Result<Survey, Error> {
+        let ids: Vec<&StackId> = self.project.app.roots().map(|stack| &stack.root).collect();
+        let steady_versions = async || try_join_all(ids.iter().map(|id| self.wait_for_stack(id))).await;
+        let mut before = steady_versions().await?;
+        loop {
+            let survey = survey::templates(self.cloud, self.project, self.inputs, Route::Stack).await;
+            let waited = match &survey {
+                Ok(survey) => self.wait_for_nodegroups(survey).await.map_err(|error| self.explain(error))?,
+                Err(_) => false,
+            };
+            // A deployment that began meanwhile may have mixed two states into the survey.
+            let after = steady_versions().await?;
+            if !waited && std::mem::replace(&mut before, after) == before {
+                return survey.map_err(|error| if self.started.get() { error.while_waiting() } else { error });
+            }
+        }
+    }
+
+    /// Gives the time of the stack's last update, once none is running.
+    async fn wait_for_stack(&self, id: &StackId) -> Result<Option<f64>, Error> {
+        let client = self.cloud.client(&self.project.reading(id)).await?;
+        let stack: Option<DeployedStack> = find_stack(&client, &id.name).await.map_err(|error| self.explain(error))?;
+        if !stack.as_ref().is_some_and(|stack| stack.status.is_running()) {
+            return Ok(stack.and_then(|stack| stack.updated_at));
+        }
+        self.progress.step(&id.name, "waiting for the deployment that is running");
+        let ending =
+            watch(&client, &id.name, None, self.progress, &self.secrets).await.map_err(AwsError::while_waiting)?;
+        let Some(ending) = ending else { return Ok(None) };
+        self.progress.finished(&id.name, &ending.stack.status.to_string());
+        if ending.is_ours && !ending.stack.status.is_success() {
+            return Err(self.failure(&client, id, &ending.stack, None).await);
+        }
+        Ok(ending.stack.updated_at)
+    }
+
+    /// CloudFormation fails on a nodegroup that EKS is updating. Says whether there was one.
+    async fn wait_for_nodegroups(&self, survey: &Survey) -> Result<bool, AwsError> {
+        let changing = survey.inspection.diffs.iter().filter(|diff| !diff.edits.is_empty());
+        let wait = async |(diff, reading): (&crate::inspect::Diff, &crate::nodegroup::Reading)| {
+            let client = self.cloud.client(&self.project.reading(&diff.address.stack)).await?;
+            let (mut finished, mut poll, mut waited) = (self.finished_updates.borrow().clone(), Poll::new(), false);
+            while let Some(update) = running_update(&client, &reading.live.name, &mut finished).await? {
+                self.progress.step(&diff.address.to_string(), &format!("waiting for update {}", update.id));
+                waited = true;
+                poll.pause().await;
+            }
+            if waited {
+                self.progress.finished(&diff.address.to_string(), "the update is over");
+            }
+            self.finished_updates.borrow_mut().extend(finished);
+            // The reading may be from just before the update's end.
+            Ok::<_, AwsError>(waited || (reading.busy && self.may_retry()))
+        };
+        Ok(try_join_all(changing.filter_map(|diff| Some((diff, diff.live_nodegroup()?))).map(wait))
+            .await?
+            .contains(&true))
+    }
+
+    pub(super) fn explain(&self, error: AwsError) -> Error {
+        if self.started.get() { error.while_waiting() } else { error.into() }
+    }
+
+    pub(super) fn may_retry(&self) -> bool {
+        self.retries.replace(self.retries.get() + 1) < MOST_RETRIES
+    }
+
+    pub(super) fn next_name(&self) -> String {
+        format!("{OWN_PREFIX}{:016x}-{}", self.run_id, self.names_used.replace(self.names_used.get() + 1) + 1)
+    }
+}
+
+/// Those of `left` that wait for no other. With a limit on rolls, stacks take turns.
+fn ready(plan: &Plan, left: &[usize]) -> Vec<usize> {
+    let mut waits = Vec::new();
+    for deployment in &plan.deployments {
+        waits.push(deployment.after.iter().any(|earlier| left.contains(earlier) || waits[*earlier]));
+    }
+    let at_once = if plan.max_parallel.is_some() { 1 } else { usize::MAX };
+    left.iter().copied().filter(|&index| !waits[index]).take(at_once).collect()
+}
+
+fn how(holds: &[Hold]) -> String {
+    match holds {
+        [] => "as written".into(),
+        [hold] => format!("holding {}.{}", hold.logical_id, hold.property),
+        _ => format!("holding {} properties", holds.len()),
+    }
+}
+
+fn describe(stack: &StackId, holds: &[Hold]) -> String {
+    format!("{}, {}", stack.name, how(holds))
+}

@@ -1,0 +1,114 @@
+//! The diff of one `Custom::NodegroupUpdate` between two templates.
+
+use serde::Deserialize;
+
+use super::diff::{Diff, declared_name};
+use super::live;
+use super::native::{Surroundings, properties};
+use crate::nodegroup::{Goal, NodegroupName, Property, Reading};
+use crate::plan::{Address, Code, Kind, Order};
+use crate::template::evaluate::Resource;
+use crate::template::resource_types::NODEGROUP;
+use crate::template::value::Value;
+
+/// The custom resource's properties besides the nodegroup's own.
+pub const OWN_PROPERTIES: [&str; 6] =
+    ["ServiceToken", "ServiceTimeout", "ClusterName", "NodegroupName", "Order", "Allow"];
+/// The longest that CloudFormation waits for a custom resource.
+pub const LONGEST_TIMEOUT_SECONDS: u32 = 3600;
+
+#[derive(Clone)]
+pub struct Custom {
+    pub order: Order,
+    pub allow: Vec<Code>,
+    pub timeout_seconds: u32,
+    /// The native resource of the same nodegroup.
+    pub native: Option<Address>,
+    /// The properties that it manages.
+    pub sets: Vec<Property>,
+    /// Those that it will refuse.
+    pub refuses: Vec<String>,
+}
+
+pub fn is_updatable(key: &str) -> bool {
+    Property::all().any(|p| p.key() == key && p.kind() != Kind::Replacement && *p != Property::StackTags)
+}
+
+/// The native resource that a custom resource updates.
+pub fn native_of<'a>(around: &Surroundings<'a>, resource: &Resource<'a>) -> Option<Resource<'a>> {
+    let own = resource.properties();
+    let names_it = |native: &Resource<'_>| {
+        ["ClusterName", "NodegroupName"].iter().all(|name| native.properties().field(name).same(&own.field(name)))
+    };
+    let is_nodegroup = |resource: &Resource<'_>| resource.type_name() == NODEGROUP;
+    let behind = around.side.resource_behind(&own.field("NodegroupName")).filter(is_nodegroup);
+    behind.or_else(|| around.side.resources().filter(is_nodegroup).find(names_it))
+}
+
+/// The nodegroup that a custom resource updates, when its name is known before the deployment.
+pub fn target<'a>(around: &Surroundings<'a>, resource: &Resource<'a>) -> Option<NodegroupName> {
+    let deployed = || NodegroupName::from_physical_id(native_of(around, resource)?.previous()?.physical_id()?);
+    declared_name(&resource.properties()).or_else(deployed)
+}
+
+pub fn diff<'a>(around: &Surroundings<'a>, resource: &Resource<'a>, reading: Option<&Reading>) -> Diff {
+    let own = resource.properties();
+    let native = native_of(around, resource);
+    let managed = |from: &Value, keys: &Value| {
+        let keys = keys.keys().into_iter().filter(|key| is_updatable(key));
+        Value::map(keys.map(|key| (key.clone(), from.field(&key)))).or_place(&from.origin.place)
+    };
+    let previous = resource.previous().map(|old| old.properties());
+    let is_new_nodegroup = native
+        .as_ref()
+        .is_some_and(|native| native.fate().created || native.fate().replaced.as_ref().is_some_and(|m| m.certain));
+    // Until it has run once, the nodegroup has what the native resource gave it.
+    let adopts = previous.is_none() || is_new_nodegroup;
+    let reading = reading.filter(|_| !is_new_nodegroup);
+    let old = match (&previous, &native, reading) {
+        (Some(old), ..) if !adopts => managed(old, old),
+        (.., Some(reading)) => {
+            live::declared_part(&Value::literal(&reading.live.settings.to_json()), &managed(&own, &own))
+        }
+        (_, Some(native), _) => {
+            managed(&properties(&native.previous().filter(|_| !is_new_nodegroup).unwrap_or(native.clone())), &own)
+        }
+        _ => Value::map([]),
+    };
+    let mut new = managed(&own, &own);
+    if let Some(reading) = reading.filter(|_| !old.same(&new)) {
+        new = live::resolve_launch_template_version(&new, reading);
+    }
+    let mut diff = Diff::new(resource.address(), old, new, reading.cloned());
+    // It is given its launch template whole, and a version property that it no longer lists is left alone.
+    diff.edits.retain(|edit| {
+        let is_dropped = edit.change.kind == Kind::Version && diff.new.field(edit.property().key()).is_absent();
+        !is_dropped && (*edit.property() != Property::LaunchTemplate || !edit.change.before.is_null())
+    });
+    let sets: Vec<Property> = Property::all().filter(|p| !diff.new.field(p.key()).is_absent()).cloned().collect();
+    if adopts || !diff.edits.is_empty() {
+        diff.read_settings();
+        let declared_before = if adopts { Default::default() } else { diff.from.clone() };
+        let is_known = |property: &Property| diff.new.at(property.name()).is_literal();
+        diff.goal = Goal::between(&declared_before, &diff.to).only(is_known);
+        diff.resolve_goal();
+    }
+    diff.name = target(around, resource);
+    diff.construct_path = resource.construct_path();
+    around.add_cluster(native.as_ref().unwrap_or(resource), &mut diff);
+    let refuses = own.keys().into_iter().filter(|key| !is_updatable(key) && !OWN_PROPERTIES.contains(&&**key));
+    let allow = own.field("Allow");
+    diff.custom = Some(Custom {
+        order: Order::deserialize(own.field("Order").to_json()).unwrap_or_default(),
+        allow: allow.as_list().into_iter().flatten().filter_map(|code| code.shown()?.parse().ok()).collect(),
+        timeout_seconds: own
+            .field("ServiceTimeout")
+            .shown()
+            .and_then(|s| s.parse().ok())
+            .unwrap_or(LONGEST_TIMEOUT_SECONDS),
+        native: native.as_ref().map(Resource::address),
+        sets,
+        refuses: refuses.map(|key| key.to_string()).collect(),
+    });
+    diff
+}

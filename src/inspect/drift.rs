@@ -1,0 +1,49 @@
+//! Where a live nodegroup differs from what its deployed template declares.
+
+use serde::Serialize;
+
+use super::live::declared_part;
+use crate::nodegroup::{Live, Property};
+use crate::template::compare::differences;
+use crate::template::value::Value;
+
+#[derive(Clone, Serialize)]
+pub struct Drift {
+    pub property: String,
+    pub template: String,
+    pub live: String,
+}
+
+pub fn drift(declared: &Value, live: &Live) -> Vec<Drift> {
+    let mut settings = live.settings.clone();
+    // Like labels, taints that the template never declared are someone else's.
+    let taints = declared.field("Taints");
+    let is_declared = |key: &str| {
+        taints.as_list().into_iter().flatten().any(|taint| taint.field("Key").shown().as_deref() == Some(key))
+    };
+    settings.taints.iter_mut().for_each(|live| live.retain(|taint| is_declared(&taint.key)));
+    let with_values = |taint: &Value| {
+        if taint.field("Value").is_absent() { taint.with("Value", Value::text("")) } else { taint.clone() }
+    };
+    let declared = taints
+        .as_list()
+        .map_or(declared.clone(), |list| declared.with("Taints", Value::list(list.iter().map(with_values))));
+    let live = Value::literal(&settings.to_json());
+    let properties =
+        Property::all().filter(|property| property.name() == property.key() && !live.field(property.key()).is_absent());
+    let found = properties.filter(|property| !declared.field(property.key()).is_absent()).flat_map(|property| {
+        let declared = declared.field(property.key());
+        differences(property.key(), &declared, &declared_part(&live.field(property.key()), &declared))
+    });
+    let is_fixed = |value: &Value| value.is_literal() && !value.to_string().starts_with('$');
+    let found = found.filter(|difference| is_fixed(&difference.before));
+    found
+        .map(|d| Drift { property: d.dotted_path(), template: d.before.to_string(), live: d.after.to_string() })
+        .collect()
+}
+
+impl std::fmt::Display for Drift {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} is {} in the template and {} in EKS", self.property, self.template, self.live)
+    }
+}

@@ -1,0 +1,90 @@
+//! Joins what a template says with what EKS and EC2 report.
+
+use crate::nodegroup::{Property, Reading};
+use crate::template::resource_types::{DEFAULT_VERSION, LATEST_VERSION};
+use crate::template::returned::as_returned;
+use crate::template::value::{Step, Symbol, Value};
+
+/// `old`, with live values in place of the parts that the deployed template does not tell.
+pub fn fill(old: &Value, new: &Value, live: &Value) -> Value {
+    // A deployed stack may have read another stack's output before it changed.
+    if (old.same(new) && !(old.may_lag && (new.known || old.is_map()))) || old.is_absent() || live.is_absent() {
+        return old.clone();
+    }
+    if old.is_map() {
+        let entries = old
+            .keys()
+            .into_iter()
+            .map(|key| (key.clone(), fill(&old.field(&key), &new.field(&key), &live.field(&key))));
+        return Value::map(entries).or_place(&old.origin.place);
+    }
+    let is_damaged = old.as_text().zip(live.as_text()).is_some_and(|(old, live)| **old == as_returned(live));
+    if !old.secret && (!old.known || old.may_lag || is_damaged) { live.clone() } else { old.clone() }
+}
+
+/// `new`, with a number for a launch template version that the deployment itself does not move.
+pub fn resolve_launch_template_version(new: &Value, reading: &Reading) -> Value {
+    let path = Property::LaunchTemplateVersion.name();
+    let version = new.at(path);
+    let Some(Symbol::Attribute { resource, attribute: Some(attribute), .. }) = version.as_symbol() else {
+        return new.clone();
+    };
+    let template = &resource.logical_id;
+    let number = match (&**attribute, reading.versions()) {
+        (LATEST_VERSION, Some(versions)) => versions.latest,
+        (DEFAULT_VERSION, Some(versions)) => versions.default,
+        (LATEST_VERSION, None) => {
+            let cause = Step::says(format!("the latest version of {template} could not be read"));
+            return new.with(path, Value::moved(format!("the latest version of {template}"), false, vec![cause]));
+        }
+        _ => return new.clone(),
+    };
+    let cause = Step::says(format!("{template}.{attribute} is already {number}"));
+    new.with(path, Value::text(number.to_string()).or_place(&version.origin.place).after_steps(&[cause]))
+}
+
+/// `new`, with a launch template version that may change for a reason that only the user knows.
+pub fn expect_roll(new: &Value) -> Value {
+    let path = Property::LaunchTemplateVersion.name();
+    if new.at(path).is_absent() || matches!(new.at(path).as_symbol(), Some(Symbol::Moved { .. })) {
+        return new.clone();
+    }
+    new.with(path, Value::moved("a new version", false, vec![Step::says("--expect-roll names it")]))
+}
+
+/// `old`, naming its launch template as `new` does, if an id on one side and a name on the other are the same template.
+pub fn align_launch_template(old: &Value, new: &Value, id: &Value, name: &Value) -> Value {
+    let names_it = |side: &Value| {
+        let is = |field, wanted: &Value| !wanted.is_absent() && side.at(field).same(wanted);
+        is("LaunchTemplate.Id", id) || is("LaunchTemplate.Name", name)
+    };
+    let by_id = |side: &Value| !side.at("LaunchTemplate.Id").is_absent();
+    if by_id(old) == by_id(new) || !names_it(old) || !names_it(new) {
+        return old.clone();
+    }
+    ["LaunchTemplate.Id", "LaunchTemplate.Name"].into_iter().fold(old.clone(), |old, path| old.with(path, new.at(path)))
+}
+
+pub fn align_with_live(old: &Value, new: &Value, reading: &Reading) -> Value {
+    let live = Value::literal(&serde_json::json!(reading.live.settings.launch_template));
+    align_launch_template(old, new, &live.field("Id"), &live.field("Name"))
+}
+
+/// The parts of `live` that `declared` has too.
+pub fn declared_part(live: &Value, declared: &Value) -> Value {
+    if !declared.is_map() || !live.is_map() {
+        return live.clone();
+    }
+    Value::map(
+        declared.keys().into_iter().map(|key| (key.clone(), declared_part(&live.field(&key), &declared.field(&key)))),
+    )
+}
+
+/// After a failure with rollback disabled, the deployed template says what was tried, and only EKS what was done.
+pub fn as_far_as_applied(old: &Value, reading: &Reading) -> Value {
+    let live = Value::literal(&reading.live.settings.to_json());
+    let desired = "ScalingConfig.DesiredSize";
+    let live = live.with(desired, old.at(desired));
+    let keys = live.keys().into_iter().filter(|key| !old.field(key).is_absent());
+    keys.fold(old.clone(), |old, key| old.with(&key, declared_part(&live.field(&key), &old.field(&key))))
+}

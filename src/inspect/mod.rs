@@ -1,0 +1,62 @@
+//! Templates, a change set or a request, to nodegroup diffs with their causes.
+
+pub mod change_set;
+mod cluster;
+pub mod custom;
+mod cycles;
+mod diff;
+mod drift;
+mod edits;
+mod links;
+mod live;
+mod native;
+mod requested;
+mod templates;
+
+use crate::plan::{Binding, Finding, OtherResource, StackId};
+pub use change_set::page::ChangeSetPage;
+pub use cycles::{Cycle, Dependency, cycles_in};
+pub use diff::{Diff, Presence};
+pub use drift::{Drift, drift};
+pub use edits::Edit;
+pub use links::{ExportChange, Link, Reader};
+pub use requested::requested;
+pub use templates::{Context, Readings, custom_targets, templates};
+
+#[derive(Default)]
+pub struct Inspection {
+    pub diffs: Vec<Diff>,
+    pub stacks: Vec<StackDiff>,
+    /// What each stack reads from another, on the new side.
+    pub links: Vec<Link>,
+    pub exports: Vec<ExportChange>,
+    pub resource_cycles: Vec<(StackId, Vec<String>, Cycle<String>)>,
+    /// What could not be inspected, and what reading the sources brought to light.
+    pub findings: Vec<Finding>,
+}
+
+/// A root stack of the new side.
+#[derive(Clone, Default)]
+pub struct StackDiff {
+    pub binding: Binding,
+    pub selected: bool,
+    pub stage: Option<String>,
+    /// Its templates, parameters or tags differ, or a value that it reads from another stack does.
+    pub differs: bool,
+    pub upgrades_control_plane: bool,
+    pub other_resources: Vec<OtherResource>,
+    /// The user's own change sets, which any deployment deletes.
+    pub change_sets: Vec<String>,
+}
+
+impl StackDiff {
+    pub fn id(&self) -> &StackId {
+        &self.binding.stack
+    }
+}
+
+impl Inspection {
+    pub fn stack(&self, id: &StackId) -> Option<&StackDiff> {
+        self.stacks.iter().find(|stack| stack.id() == id)
+    }
+}

@@ -1,0 +1,138 @@
+//! The diff of one `AWS::EKS::Nodegroup` between two templates.
+
+use super::cluster::{self, Clusters};
+use super::diff::Diff;
+use super::live;
+use crate::input::InputError;
+use crate::nodegroup::{Property, Reading};
+use crate::plan::Kind;
+use crate::template::evaluate::{Resource, Side};
+use crate::template::hold::{can_hold, held_text};
+use crate::template::resource_types::LAUNCH_TEMPLATE;
+use crate::template::value::Value;
+
+pub struct Surroundings<'a> {
+    pub side: &'a Side<'a>,
+    pub clusters: Clusters<'a>,
+    pub launch_templates: Vec<Resource<'a>>,
+}
+
+pub struct Situation<'a> {
+    pub reading: Option<&'a Reading>,
+    /// CloudFormation resolves values again only when it has something to deploy.
+    pub stack_differs: bool,
+    pub expects_roll: bool,
+    pub half_deployed: bool,
+}
+
+/// A nodegroup's properties, with the stack's tags as one more.
+pub fn properties(resource: &Resource<'_>) -> Value {
+    let mut properties = resource.properties().with(Property::StackTags.name(), resource.scope.stack_tags());
+    // Hand-written templates have the list that most other resource types take.
+    if let Some(tags) = properties.field("Tags").as_list().and_then(crate::template::compare::tag_map) {
+        properties = properties.with("Tags", tags);
+    }
+    properties
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn of(side: &'a Side<'a>) -> Self {
+        let launch_templates = side.resources().filter(|resource| resource.type_name() == LAUNCH_TEMPLATE).collect();
+        Self { side, clusters: Clusters::of(side), launch_templates }
+    }
+
+    pub fn diff(&self, resource: &Resource<'a>, situation: &Situation<'_>) -> Diff {
+        let previous = resource.previous();
+        let (mut old, mut new) = (previous.as_ref().map_or_else(Value::absent, properties), properties(resource));
+        let template = self.launch_template(&new);
+        if let Some(template) = &template {
+            let name = template.properties().field("LaunchTemplateName");
+            old = live::align_launch_template(&old, &new, &template.attribute(None), &name);
+        }
+        if let Some(reading) = situation.reading {
+            if situation.half_deployed {
+                old = live::as_far_as_applied(&old, reading);
+            }
+            old = live::align_with_live(&old, &new, reading);
+            if situation.stack_differs || new.at(Property::LaunchTemplateVersion.name()).may_lag {
+                new = live::resolve_launch_template_version(&new, reading);
+            }
+        }
+        if situation.expects_roll && situation.stack_differs {
+            new = live::expect_roll(&new);
+        }
+        let mut diff = Diff::new(resource.address(), old, new, situation.reading.cloned());
+        diff.construct_path = resource.construct_path();
+        let condition = resource.condition();
+        diff.presence_is_certain = previous.as_ref().map_or(condition.known, |old| old.condition().same(&condition));
+        self.add_cluster(resource, &mut diff);
+        if let Some(template) = template {
+            diff.custom_ami |= !template.properties().at("LaunchTemplateData.ImageId").may_be_absent();
+            let has_new_version = template.new_version().is_some_and(|movement| movement.certain);
+            if has_new_version && diff.is_kept() && !diff.changes(&Property::LaunchTemplateVersion) {
+                diff.unfollowed_template = Some(template.logical_id.to_string());
+            }
+        }
+        let needs_aws = self.side.previous_app().is_some_and(|app| app.deployed);
+        for edit in &mut diff.edits {
+            let property = &edit.change.property;
+            edit.unholdable = if *property == Property::StackTags {
+                None
+            } else if !can_hold(&resource.scope.stack().template, &resource.logical_id, property) {
+                Some("a transform generates it, so there is no text to hold")
+            } else if edit.held.secret {
+                Some("its value comes from a NoEcho parameter, which ngplan never writes down")
+            } else if needs_aws && !edit.held.known {
+                Some("neither the deployed template nor EKS tells its current value")
+            } else if is_fixed_at_creation(property)
+                && previous.as_ref().is_some_and(|old| self.loses_input(old, property))
+            {
+                Some("its current value is of a resource that the deployment removes")
+            } else {
+                None
+            };
+        }
+        diff
+    }
+
+    /// A mistake in a nodegroup or its launch template, which CloudFormation would refuse.
+    pub fn mistake_in(&self, resource: &Resource<'a>) -> Option<InputError> {
+        let own = resource.properties();
+        let template = self.launch_template(&own).map(|template| template.properties());
+        [resource.condition(), own].into_iter().chain(template).find_map(|value| value.mistake().cloned())
+    }
+
+    pub fn add_cluster(&self, resource: &Resource<'a>, diff: &mut Diff) {
+        let Some(cluster) = self.clusters.find(resource, &resource.properties().field("ClusterName")) else { return };
+        if cluster::is_upgraded(cluster) {
+            diff.cluster.upgraded_by = Some(cluster.scope.stack().root.clone());
+            diff.cluster.version = cluster::version(cluster);
+        } else {
+            diff.cluster.version = diff.cluster.version.or(cluster::version(cluster));
+        }
+    }
+
+    fn launch_template(&self, properties: &Value) -> Option<Resource<'a>> {
+        let behind =
+            ["LaunchTemplate.Id", "LaunchTemplate.Version"].map(|path| self.side.resource_behind(&properties.at(path)));
+        behind.into_iter().flatten().find(|resource| resource.type_name() == LAUNCH_TEMPLATE).or_else(|| {
+            let name = Some(properties.at("LaunchTemplate.Name")).filter(|name| !name.is_absent())?;
+            self.launch_templates
+                .iter()
+                .find(|template| template.properties().field("LaunchTemplateName").same(&name))
+                .cloned()
+        })
+    }
+
+    fn loses_input(&self, old: &Resource<'a>, property: &Property) -> bool {
+        let references = held_text(&old.node, property).map(|text| old.scope.references(text)).unwrap_or_default();
+        let inputs = references.iter().filter_map(|reference| old.scope.resource(reference.target.logical_id()?));
+        inputs
+            .map(|input| self.side.resource(&input.key()))
+            .any(|new| new.is_none_or(|new| new.fate().replaced.as_ref().is_some_and(|movement| movement.certain)))
+    }
+}
+
+fn is_fixed_at_creation(property: &Property) -> bool {
+    property.kind() == Kind::Replacement || *property == Property::LaunchTemplate
+}

@@ -1,0 +1,267 @@
+//! Compares two apps.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::diff::{Diff, Presence};
+use super::native::{Situation, Surroundings, properties};
+use super::{Inspection, StackDiff, custom, cycles, links};
+use crate::input::InputError;
+use crate::nodegroup::{NodegroupName, Reading};
+use crate::plan::{Action, Address, Binding, Code, Finding, OtherResource, Severity, StackId};
+use crate::template::app::App;
+use crate::template::evaluate::{Resource, Scope, Side};
+use crate::template::hold::Marker;
+use crate::template::resource_types::{CUSTOM_UPDATE, NESTED_STACK, NODEGROUP, known_type};
+use crate::template::value::Value;
+
+/// Live nodegroups, by the root stack that has or updates them.
+pub type Readings = BTreeMap<(StackId, NodegroupName), Reading>;
+
+#[derive(Default)]
+pub struct Context {
+    pub readings: Readings,
+    pub expect_roll: Vec<String>,
+    /// Stacks whose last deployment failed with rollback disabled.
+    pub half_deployed: BTreeSet<StackId>,
+}
+
+pub fn templates(old: &App, new: &App, context: &Context) -> Result<Inspection, InputError> {
+    let old_side = Side::old(old)?;
+    let new_side = Side::new(new, &old_side, old.deployed)?;
+    let around = Surroundings::of(&new_side);
+    let links = links::links(&new_side);
+    let mut stacks: Vec<StackDiff> = new.roots().map(|stack| stack_diff(&around, old, &stack.root, &links)).collect();
+    stacks.iter_mut().for_each(|stack| stack.differs |= context.half_deployed.contains(stack.id()));
+    let mut diffs = nodegroups(&old_side, &around, &stacks, context)?;
+    if !old.deployed && defaults_differ(old, new) {
+        let kept = Side::new(new, &old_side, true)?;
+        doubt_changed_defaults(&mut diffs, nodegroups(&old_side, &Surroundings::of(&kept), &stacks, context)?);
+        kept.finish()?;
+    }
+    for stack in &mut stacks {
+        let id = stack.binding.stack.clone();
+        let marker = old.root(&id).and_then(|deployed| Marker::of(&deployed.template));
+        let marker = marker.filter(|marker| Some(&marker.target) == stack.binding.new_digest.as_ref());
+        for diff in diffs.iter_mut().filter(|diff| diff.address.stack == id) {
+            marker.iter().for_each(|marker| keep_only_pending(diff, marker));
+            stack.differs |= diff.edits.iter().any(|edit| edit.change.certain);
+        }
+        if stack.differs && stack.selected {
+            stack.other_resources = other_resources(&old_side, &new_side, &id);
+        }
+    }
+    let selected = || new_side.scopes().filter(|scope| scope.stack().selected);
+    let resource_cycles = selected().flat_map(|scope| {
+        cycles::resource_cycles(scope)
+            .into_iter()
+            .map(move |cycle| (scope.stack().root.clone(), scope.stack().nested.clone(), cycle))
+    });
+    let inspection = Inspection {
+        diffs,
+        stacks,
+        links,
+        exports: links::export_changes(&old_side, &new_side),
+        resource_cycles: resource_cycles.collect(),
+        findings: selected().flat_map(blind_spots).collect(),
+    };
+    old_side.finish()?;
+    new_side.finish().map(|()| inspection)
+}
+
+/// The nodegroups that the custom resources of `new` update, so that they can be read.
+pub fn custom_targets(old: &App, new: &App) -> Result<Vec<(StackId, NodegroupName)>, InputError> {
+    if !new.stacks.iter().any(|stack| stack.selected && stack.template.text.contains(CUSTOM_UPDATE)) {
+        return Ok(Vec::new());
+    }
+    let old_side = Side::old(old)?;
+    let side = Side::new(new, &old_side, true)?;
+    let around = Surroundings::of(&side);
+    let customs =
+        side.resources().filter(|resource| resource.type_name() == CUSTOM_UPDATE && resource.scope.stack().selected);
+    Ok(customs.filter_map(|resource| Some((resource.address().stack, custom::target(&around, &resource)?))).collect())
+}
+
+fn stack_diff(around: &Surroundings<'_>, old: &App, id: &StackId, links: &[links::Link]) -> StackDiff {
+    let new = around.side.app;
+    let (old_digest, new_digest) = (old.digest(id), new.digest(id));
+    let root = new.root(id);
+    // A digest leaves NoEcho values out, and a deployed one cannot be read to compare it.
+    let secret_differs = root.is_some_and(|root| {
+        let is_secret = |name: &str| root.template.parameters.get(name).is_some_and(|declared| declared.no_echo);
+        let was = |name| old.root(id)?.parameters.get(name);
+        root.parameters.iter().any(|(name, value)| is_secret(name) && was(name) != Some(value))
+    });
+    let reads_a_change =
+        links.iter().any(|link| link.consumer == *id && link.reader.as_ref().is_some_and(|r| r.changes));
+    StackDiff {
+        selected: root.is_some_and(|root| root.selected),
+        stage: root.and_then(|root| root.stage.clone()),
+        differs: old_digest != new_digest || secret_differs || reads_a_change,
+        upgrades_control_plane: around.clusters.upgraded().any(|cluster| cluster.scope.stack().root == *id),
+        other_resources: Vec::new(),
+        change_sets: Vec::new(),
+        binding: Binding { stack: id.clone(), old_digest, new_digest, ..Binding::default() },
+    }
+}
+
+fn nodegroups<'a>(
+    old: &Side<'_>,
+    around: &Surroundings<'a>,
+    stacks: &[StackDiff],
+    context: &Context,
+) -> Result<Vec<Diff>, InputError> {
+    let reading = |resource: &Resource<'_>, name: Option<NodegroupName>| {
+        context.readings.get(&(resource.scope.stack().root.clone(), name?))
+    };
+    let deployed = |old: &Resource<'_>| reading(old, old.physical_id().and_then(NodegroupName::from_physical_id));
+    let mut diffs = Vec::new();
+    for resource in around.side.resources().filter(|resource| resource.scope.stack().selected) {
+        let diff = match resource.type_name() {
+            NODEGROUP => {
+                let situation = Situation {
+                    reading: resource.previous().as_ref().and_then(deployed),
+                    stack_differs: stacks
+                        .iter()
+                        .any(|stack| stack.differs && *stack.id() == resource.scope.stack().root),
+                    half_deployed: context.half_deployed.contains(&resource.scope.stack().root),
+                    expects_roll: context.expect_roll.iter().any(|id| **id == *resource.logical_id),
+                };
+                around.diff(&resource, &situation)
+            }
+            CUSTOM_UPDATE => custom::diff(around, &resource, reading(&resource, custom::target(around, &resource))),
+            _ => continue,
+        };
+        if let Some(mistake) = around.mistake_in(&resource) {
+            return Err(mistake);
+        }
+        diffs.push(diff);
+    }
+    for resource in old.resources().filter(|resource| resource.type_name() == NODEGROUP) {
+        let is_selected = around.side.app.root(&resource.scope.stack().root).unwrap_or(resource.scope.stack()).selected;
+        if is_selected && !survives(around.side, &resource) {
+            let mut diff =
+                Diff::new(resource.address(), properties(&resource), Value::absent(), deployed(&resource).cloned());
+            diff.construct_path = resource.construct_path();
+            diff.presence_is_certain = resource.condition().known && !is_unseen(around.side, &resource.address());
+            diffs.push(diff);
+        }
+    }
+    Ok(diffs)
+}
+
+fn survives(new: &Side<'_>, old: &Resource<'_>) -> bool {
+    new.resource(&old.key()).is_some_and(|new| new.type_name() == old.type_name())
+}
+
+/// It is in a nested stack that is still there, but whose new template was not found.
+fn is_unseen(new: &Side<'_>, address: &Address) -> bool {
+    new.resources().filter(|resource| resource.type_name() == NESTED_STACK && resource.nested_stack().is_none()).any(
+        |parent| {
+            let parent = parent.address();
+            parent.stack == address.stack
+                && address.nested.starts_with(&[parent.nested, vec![parent.logical_id]].concat())
+        },
+    )
+}
+
+fn defaults_differ(old: &App, new: &App) -> bool {
+    new.roots().any(|stack| {
+        let old = |name| old.root(&stack.root).and_then(|old| Some((old, old.template.parameters.get(name)?)));
+        stack
+            .template
+            .parameters
+            .iter()
+            .filter(|(name, _)| !stack.parameters.contains_key(&***name))
+            .any(|(name, new)| old(name).is_some_and(|(_, old)| old.default != new.default))
+    })
+}
+
+/// A stack may keep a parameter's old value, so a change is certain only if it happens either way.
+fn doubt_changed_defaults(diffs: &mut Vec<Diff>, if_kept: Vec<Diff>) {
+    let mut if_kept: BTreeMap<Address, Diff> = if_kept.into_iter().map(|diff| (diff.address.clone(), diff)).collect();
+    for diff in diffs.iter_mut() {
+        let Some(other) = if_kept.remove(&diff.address).filter(|other| other.presence == diff.presence) else {
+            diff.presence_is_certain = false;
+            continue;
+        };
+        for edit in &mut diff.edits {
+            edit.change.certain &= other.edit(&edit.change.property).is_some_and(|other| other.change.certain);
+        }
+        for mut edit in other.edits {
+            if !diff.changes(edit.property()) {
+                edit.change.certain = false;
+                diff.edits.push(edit);
+            }
+        }
+    }
+    let only_if_kept = if_kept.into_values().filter(|diff| diff.presence == Presence::Created);
+    diffs.extend(only_if_kept.map(|diff| Diff { presence_is_certain: false, ..diff }));
+}
+
+/// ngplan itself deployed this very input, so a value that only might differ does not, unless it is held.
+fn keep_only_pending(diff: &mut Diff, marker: &Marker) {
+    let Address { nested, logical_id, .. } = &diff.address;
+    diff.edits.retain(|edit| {
+        edit.change.certain || marker.holds.contains(&Marker::entry(nested, logical_id, edit.property()))
+    });
+}
+
+fn other_resources(old: &Side<'_>, new: &Side<'_>, id: &StackId) -> Vec<OtherResource> {
+    let is_other = |resource: &Resource<'_>| resource.type_name() != NODEGROUP;
+    let of_stack =
+        |side| Side::scopes(side).filter(|scope| scope.stack().root == *id).flat_map(Scope::resources).filter(is_other);
+    let entry = |resource: &Resource<'_>, action| {
+        let Address { nested, logical_id, .. } = resource.address();
+        OtherResource { nested, logical_id, type_name: resource.type_name().into(), action }
+    };
+    let changed = of_stack(new).filter_map(|resource| {
+        let fate = resource.fate();
+        let action = match &fate.replaced {
+            _ if fate.created => Action::Create,
+            Some(movement) if movement.certain && known_type(resource.type_name()).is_some() => Action::Replace,
+            _ if fate.differences.is_empty() => return None,
+            _ => Action::Update,
+        };
+        Some(entry(&resource, action))
+    });
+    let changed: Vec<_> = changed.collect();
+    let old_resources =
+        old.scopes().filter(|scope| scope.stack().root == *id).flat_map(Scope::resources).filter(is_other);
+    let deleted = old_resources.filter(|old| !survives(new, old) && !is_unseen(new, &old.address()));
+    changed.into_iter().chain(deleted.map(|old| entry(&old, Action::Delete))).collect()
+}
+
+/// Places where a nodegroup could change without ngplan seeing it.
+fn blind_spots(scope: Scope<'_>) -> Vec<Finding> {
+    let (stack, mut findings) = (scope.stack(), Vec::new());
+    let live_help = "inspect its change set too, with --stack-name and --change-set-name";
+    for resource in scope.resources() {
+        let (what, help) = match resource.type_name() {
+            NESTED_STACK if resource.nested_stack().is_none() => (
+                "the template of nested stack",
+                "plan the whole cloud assembly, keep the template beside its parent, or plan against the deployed stack",
+            ),
+            NESTED_STACK if resource.previous().is_some_and(|old| old.nested_stack().is_none()) => {
+                ("the old template of nested stack", "give the old side's nested templates too")
+            }
+            module if module.ends_with("::MODULE") => ("the content of module", live_help),
+            _ => continue,
+        };
+        let message =
+            format!("{what} {} was not found, so its nodegroups, if any, were not compared", resource.logical_id);
+        findings.push(Finding::on(Severity::Warning, Code::NotInspected, &resource.address(), message).help(help));
+    }
+    let template = &stack.template;
+    let mut macros: BTreeSet<&str> =
+        template.foreign_transforms().map(|name| &**name).filter(|name| !name.starts_with("AWS::S")).collect();
+    if (template.text.contains("Fn::Transform") || template.text.contains("!Transform"))
+        && template.root.any_text(|text| text == "Fn::Transform")
+    {
+        macros.insert("Fn::Transform");
+    }
+    findings.extend(macros.into_iter().map(|name| {
+        let message = format!("{} uses {name}, which runs only in AWS and may add or change nodegroups", template.file);
+        Finding::on_stack(Severity::Warning, Code::NotInspected, &stack.root, message).help(live_help)
+    }));
+    findings
+}

@@ -1,0 +1,97 @@
+//! What EKS and EC2 report.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Settings;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct NodegroupName {
+    pub cluster: String,
+    pub nodegroup: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Live {
+    pub name: NodegroupName,
+    pub arn: String,
+    pub status: Status,
+    pub ami_type: Option<String>,
+    pub capacity_type: Option<String>,
+    pub settings: Settings,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Status {
+    Active,
+    Degraded,
+    Creating,
+    Updating,
+    #[strum(default)]
+    Other(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    pub version: String,
+    pub updating: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LaunchTemplateVersions {
+    pub latest: u64,
+    pub default: u64,
+}
+
+/// All that a plan reads about one nodegroup.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub live: Live,
+    pub cluster: Cluster,
+    /// An error says why it could not be read.
+    pub launch_template: Option<Result<LaunchTemplateVersions, String>>,
+    /// An update is running, so sizes may include a roll's extra nodes.
+    pub busy: bool,
+}
+
+impl NodegroupName {
+    /// CloudFormation's id for a nodegroup is `cluster/nodegroup`.
+    pub fn from_physical_id(id: &str) -> Option<Self> {
+        let (cluster, nodegroup) = id.split_once('/')?;
+        Some(Self { cluster: cluster.into(), nodegroup: nodegroup.into() })
+    }
+}
+
+impl fmt::Display for NodegroupName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.cluster, self.nodegroup)
+    }
+}
+
+impl Live {
+    pub fn has_custom_ami(&self) -> bool {
+        self.ami_type.as_deref() == Some("CUSTOM")
+    }
+
+    pub fn is_capacity_block(&self) -> bool {
+        self.capacity_type.as_deref() == Some("CAPACITY_BLOCK")
+    }
+
+    pub fn owning_stack(&self) -> Option<&String> {
+        self.settings.tags.as_ref()?.get("aws:cloudformation:stack-name")
+    }
+}
+
+impl Reading {
+    pub fn versions(&self) -> Option<LaunchTemplateVersions> {
+        self.launch_template.as_ref()?.as_ref().ok().copied()
+    }
+
+    /// The live size, unless a running roll may have raised it.
+    pub fn settled_size(&self) -> Option<i32> {
+        self.live.settings.scaling().desired_size.filter(|_| !self.busy)
+    }
+}

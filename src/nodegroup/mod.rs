@@ -1,0 +1,17 @@
+//! Nodegroups: their properties, their settings, and what a set of changes amounts to.
+
+mod classify;
+mod goal;
+mod live;
+mod property;
+pub mod release;
+mod settings;
+
+pub use classify::classify;
+pub use goal::{DesiredSize, Goal};
+pub use live::{Cluster, LaunchTemplateVersions, Live, NodegroupName, Reading, Status};
+pub use property::Property;
+pub use settings::{
+    Effect, LaunchTemplate, NodeRepairConfig, RepairOverride, Scaling, Settings, Taint, TaintKey, Unreadable,
+    UpdateConfig, WarmPoolConfig,
+};

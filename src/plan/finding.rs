@@ -1,0 +1,153 @@
+//! Findings and their stable codes.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Address, StackId};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Code {
+    ReplacementNameCollision,
+    PossibleReplacement,
+    LaunchTemplateSwapped,
+    LaunchTemplateVersionMissing,
+    CustomAmiWithVersion,
+    ReleaseVersionMismatch,
+    VersionNotReachable,
+    Downgrade,
+    InvalidScaling,
+    InvalidConfig,
+    CapacityBlockNotEmpty,
+    ScaleIn,
+    DesiredSizeReset,
+    DesiredSizeDrift,
+    TagOnlyRoll,
+    ForcedRoll,
+    ChangeNotRolledOut,
+    NodesBehindCluster,
+    LaunchTemplateAhead,
+    VersionDrift,
+    StackLeftBehind,
+    LeftToDeployment,
+    UnknownProperty,
+    NotInspected,
+    IncompleteChangeSet,
+    CannotHold,
+    EarlyRemoval,
+    ChangeSetsDeleted,
+    StackTagKept,
+    AssetsNotPublished,
+    PrepareNeedsApply,
+    ExportInUse,
+    ResourceCycle,
+    StackCycle,
+    CrossStageDependency,
+    ProducerNotSelected,
+    TwoWriters,
+    UnsafeHandover,
+    RollOutlastsTimeout,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub code: Code,
+    pub severity: Severity,
+    #[serde(flatten)]
+    pub stack: StackId,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nested: Vec<String>,
+    pub logical_id: Option<String>,
+    pub message: String,
+    /// Steps, edges or resources that the message introduces.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
+    pub help: Option<String>,
+    /// The edges of a cycle.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cycle: Vec<Edge>,
+    /// Accepted with `--allow`, so it does not block.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allowed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Edge {
+    pub from: String,
+    pub to: String,
+    /// Such as `DependsOn` or `GetAtt Arn`.
+    pub via: String,
+    /// The edge that ngplan suggests cutting.
+    pub cut: bool,
+}
+
+impl Code {
+    /// With any of the others there is no plan to run.
+    pub fn can_be_allowed(self) -> bool {
+        use Code::{CannotHold, PrepareNeedsApply, ResourceCycle, StackCycle};
+        !matches!(self, CannotHold | PrepareNeedsApply | ResourceCycle | StackCycle)
+    }
+}
+
+impl Finding {
+    pub fn on_stack(severity: Severity, code: Code, stack: &StackId, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity,
+            stack: stack.clone(),
+            nested: Vec::new(),
+            logical_id: None,
+            message: message.into(),
+            details: Vec::new(),
+            help: None,
+            cycle: Vec::new(),
+            allowed: false,
+        }
+    }
+
+    pub fn on(severity: Severity, code: Code, address: &Address, message: impl Into<String>) -> Self {
+        let (nested, logical_id) = (address.nested.clone(), Some(address.logical_id.clone()));
+        Self { nested, logical_id, ..Self::on_stack(severity, code, &address.stack, message) }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn details(self, details: impl IntoIterator<Item = String>) -> Self {
+        Self { details: details.into_iter().collect(), ..self }
+    }
+
+    /// The same finding about the same thing, whatever the wording.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.code, &self.stack, &self.nested, &self.logical_id)
+            == (other.code, &other.stack, &other.nested, &other.logical_id)
+    }
+}

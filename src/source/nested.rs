@@ -1,0 +1,76 @@
+//! Finds nested stacks' templates on disk.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::read_template;
+use crate::input::{InputError, MAX_EXPANDED_BYTES, MAX_STACKS};
+use crate::template::app::{App, Stack};
+use crate::template::document::Node;
+use crate::template::resource_types::NESTED_STACK;
+
+#[derive(Default)]
+pub struct Finder {
+    /// A cloud assembly's folder, which nothing in it may lead out of.
+    pub boundary: Option<PathBuf>,
+    /// Local files by their keys in S3, from the assembly's asset manifests.
+    pub assets: BTreeMap<String, PathBuf>,
+    /// Every file that some stack nests.
+    pub found: BTreeSet<PathBuf>,
+    nested_bytes: usize,
+}
+
+impl Finder {
+    pub fn within(boundary: PathBuf) -> Self {
+        Self { boundary: Some(boundary), ..Self::default() }
+    }
+
+    /// `path` if it exists. `named_by` is the file that asks for it.
+    pub fn confine(&self, path: &Path, named_by: &Path) -> Result<Option<PathBuf>, InputError> {
+        let Ok(real) = path.canonicalize() else { return Ok(None) };
+        if self.boundary.as_ref().is_some_and(|boundary| !real.starts_with(boundary)) {
+            let problem = format!("{} is outside the cloud assembly", path.display());
+            return Err(InputError::new(named_by.display(), problem, "synthesize the assembly again"));
+        }
+        Ok(Some(path.to_owned()))
+    }
+
+    /// Adds `stack`, read from `path`, and all that is nested in it.
+    pub fn add(&mut self, app: &mut App, stack: Stack, path: &Path) -> Result<(), InputError> {
+        const DEEPEST: usize = 16;
+        self.nested_bytes += if stack.is_root() { 0 } else { stack.template.text.len() };
+        if stack.nested.len() > DEEPEST || app.stacks.len() >= MAX_STACKS || self.nested_bytes > MAX_EXPANDED_BYTES {
+            let problem = format!(
+                "past the limits of {MAX_STACKS} stacks, {DEEPEST} levels and {} MiB of nested templates",
+                MAX_EXPANDED_BYTES >> 20
+            );
+            return Err(InputError::new(path.display(), problem, "check that no template nests itself"));
+        }
+        app.stacks.push(stack.clone());
+        for (id, resource) in stack.template.root.get("Resources").map_or(&[][..], Node::entries) {
+            if resource.get_text("Type").is_some_and(|name| &**name == NESTED_STACK)
+                && let Some(file) = self.locate(resource, path)?
+            {
+                self.found.extend(file.canonicalize());
+                self.add(app, stack.child(&id.text, read_template(&file)?), &file)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn locate(&self, resource: &Node, parent: &Path) -> Result<Option<PathBuf>, InputError> {
+        let folder = parent.parent().unwrap_or(Path::new(""));
+        let url = resource.get("Properties").and_then(|properties| properties.get("TemplateURL"));
+        let by_metadata = resource.get("Metadata").and_then(|metadata| metadata.get_text("aws:asset:path"));
+        let by_path = url.and_then(Node::text).filter(|url| !url.contains("://"));
+        let by_key =
+            self.assets.iter().find(|(key, _)| url.is_some_and(|url| url.any_text(|text| text.contains(*key))));
+        let beside = by_metadata.into_iter().chain(by_path).map(|relative| folder.join(&**relative));
+        for candidate in beside.chain(by_key.map(|(_, file)| file.clone())) {
+            if let Some(file) = self.confine(&candidate, parent)?.filter(|file| file.is_file()) {
+                return Ok(Some(file));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,105 @@
+//! Parameter files, and giving their values to stacks. No error here quotes a value, which may be a secret.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::read_text;
+use crate::error::Error;
+use crate::input::InputError;
+use crate::template::app::{App, Stack};
+use crate::template::document::{Node, NodeKind};
+use crate::template::parse::parse;
+
+#[derive(Default)]
+pub struct ParameterFile {
+    pub parameters: BTreeMap<String, String>,
+    pub tags: BTreeMap<String, String>,
+}
+
+const FORMS: &str = "give the AWS CLI's list of ParameterKey and ParameterValue, a list of Key=Value, or a CodePipeline template configuration";
+
+pub fn read(path: &Path) -> Result<ParameterFile, InputError> {
+    let (file, text) = (path.display().to_string(), read_text(path)?);
+    let malformed = |line: u32| InputError::new(&file, "not a parameter", FORMS).at(line);
+    let mut read = ParameterFile::default();
+    let mut add = |name: &str, value: &str, line: u32| match read.parameters.insert(name.into(), value.into()) {
+        Some(_) => Err(InputError::new(&file, format!("duplicate parameter `{name}`"), "keep one of the two").at(line)),
+        None => Ok(()),
+    };
+    let lines = || text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty() && !line.starts_with('#'));
+    if lines().next().is_some_and(|(line, _)| assignment(line).is_some()) {
+        for (line, number) in lines() {
+            let (name, value) = assignment(line).ok_or_else(|| malformed(number))?;
+            add(name, value, number)?;
+        }
+        return Ok(read);
+    }
+    let root = parse(&file, &text)?;
+    let is_configuration = ["Parameters", "Tags", "StackPolicy"].iter().any(|key| root.get(key).is_some());
+    if !is_configuration && !matches!(root.kind, NodeKind::List(_)) {
+        return Err(malformed(root.line));
+    }
+    let listed = root.get("Parameters").unwrap_or(&root);
+    for item in listed
+        .items()
+        .iter()
+        .filter(|item| item.get_text("UsePreviousValue").is_none_or(|keeps| !keeps.eq_ignore_ascii_case("true")))
+    {
+        let pair = || Some((&**item.get_text("ParameterKey")?, &**item.get_text("ParameterValue")?));
+        let (name, value) =
+            item.text().and_then(|text| assignment(text)).or_else(pair).ok_or_else(|| malformed(item.line))?;
+        add(name, value, item.line)?;
+    }
+    for (name, value) in root.get("Parameters").map_or(&[][..], Node::entries) {
+        add(&name.text, value.text().ok_or_else(|| malformed(value.line))?, value.line)?;
+    }
+    for (key, value) in root.get("Tags").map_or(&[][..], Node::entries) {
+        read.tags.insert(key.text.to_string(), value.text().ok_or_else(|| malformed(value.line))?.to_string());
+    }
+    Ok(read)
+}
+
+fn assignment(text: &str) -> Option<(&str, &str)> {
+    text.split_once('=').filter(|(name, _)| {
+        !name.is_empty()
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == ':' || c == '-')
+            && !name.starts_with('-')
+    })
+}
+
+/// The name in `stack` of a parameter given as `Name`, or as `Stack:Name` for one stack alone.
+pub fn name_in<'a>(stack: &Stack, given: &'a str) -> Option<&'a str> {
+    let name = given.split_once(':').map_or(Some(given), |(only, name)| (only == stack.root.name).then_some(name))?;
+    stack.template.parameters.contains_key(name).then_some(name)
+}
+
+/// Gives each value to the stacks that declare it. A file may serve several templates, so its extras are passed over.
+pub fn assign(app: &mut App, values: &BTreeMap<String, String>) {
+    let (specific, general): (Vec<_>, Vec<_>) = values.iter().partition(|(name, _)| name.contains(':'));
+    for stack in app.stacks.iter_mut().filter(|stack| stack.is_root()) {
+        for (given, value) in general.iter().chain(&specific) {
+            if let Some(name) = name_in(stack, given) {
+                stack.parameters.insert(name.into(), (*value).clone());
+            }
+        }
+    }
+}
+
+pub fn require_declared<'a>(app: &App, flag: &str, mut names: impl Iterator<Item = &'a String>) -> Result<(), Error> {
+    let Some(unknown) = names.find(|name| !app.roots().any(|stack| name_in(stack, name).is_some())) else {
+        return Ok(());
+    };
+    let declared: std::collections::BTreeSet<&str> =
+        app.roots().flat_map(|stack| stack.template.parameters.keys()).map(|name| &**name).collect();
+    let remedy = if declared.is_empty() {
+        "leave it out".into()
+    } else {
+        format!("use one of {}", Vec::from_iter(declared).join(", "))
+    };
+    let place = app
+        .roots()
+        .next()
+        .filter(|_| app.roots().count() == 1)
+        .map_or("the templates".into(), |stack| stack.template.file.to_string());
+    Err(Error::failed(format!("{flag} {unknown}: there is no such parameter in {place}")).remedy(remedy))
+}

@@ -1,0 +1,185 @@
+//! Reads what is deployed, and hands it to `inspect`. Nothing here writes to AWS.
+
+mod assets;
+mod change_set;
+pub mod doctor;
+mod nested;
+mod nodegroups;
+mod stacks;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::try_join_all;
+
+use crate::cloud::{Access, Cloud, DeployedStack, Stacks};
+use crate::error::{Error, Outcome};
+use crate::inspect::{self, Context, Inspection};
+use crate::nodegroup::NodegroupName;
+use crate::plan::{Code, Finding, Inputs, Route, Severity, StackId};
+use crate::target::Project;
+use crate::template::app::{App, Stack};
+use crate::template::resource_types::NODEGROUP;
+pub use assets::unpublished_assets;
+pub use change_set::{both_views, change_set};
+pub use nodegroups::{describe_updates, read_nodegroup, running_update};
+pub use stacks::find_stack;
+
+/// Starts the name of each change set, and the token of each deployment, that ngplan makes.
+pub const OWN_PREFIX: &str = "ngplan-run-";
+
+pub struct Survey {
+    pub inspection: Inspection,
+    pub old: App,
+    /// The user's templates, with the parameters and tags that they keep from the deployed stacks.
+    pub new: App,
+    pub deployed: BTreeMap<StackId, DeployedStack>,
+}
+
+/// Gives the project's stacks their environments, and drops those that no selected stack depends on.
+pub async fn bind(cloud: &impl Cloud, project: &mut Project) -> Result<(), Error> {
+    let mut kept: BTreeSet<StackId> =
+        project.app.roots().filter(|stack| stack.selected).map(|stack| stack.root.clone()).collect();
+    while let Some(producer) =
+        project.app.roots().filter(|s| kept.contains(&s.root)).flat_map(|s| &s.after).find(|id| !kept.contains(id))
+    {
+        kept.insert(producer.clone());
+    }
+    project.app.stacks.retain(|stack| kept.contains(&stack.root));
+    let named_region = project
+        .app
+        .roots()
+        .map(|stack| stack.root.region.clone())
+        .collect::<Option<Vec<_>>>()
+        .and_then(|mut all| all.pop());
+    let own = Access { region: cloud.default_region().or(named_region), role: None };
+    let account = cloud.account(&own).await?;
+    project.bind(&account, own.region.as_deref().unwrap_or_default());
+    for stack in project.app.roots() {
+        require_account(cloud, &project.deploying(&stack.root), &stack.root).await?;
+    }
+    Ok(())
+}
+
+pub async fn require_account(cloud: &impl Cloud, access: &Access, stack: &StackId) -> Result<(), Error> {
+    let account = cloud.account(access).await?;
+    match &stack.account {
+        Some(wanted) if *wanted != account => {
+            let problem = format!("the plan is for account {wanted}, and the credentials are for {account}");
+            Err(Error::new(Outcome::Stale, problem).remedy("use credentials of that account"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Compares a bound project with what is deployed.
+pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, route: Route) -> Result<Survey, Error> {
+    let (mut old, mut new) = (App { deployed: true, ..App::default() }, project.app.clone());
+    let (mut deployed, mut findings, mut names) = (BTreeMap::new(), project.findings.clone(), BTreeSet::new());
+    let read =
+        async |stack: &Stack| stacks::read_family(&cloud.client(&project.reading(&stack.root)).await?, stack).await;
+    for family in try_join_all(project.app.roots().map(read)).await?.into_iter().flatten() {
+        let id = family.stacks[0].root.clone();
+        family.require_steady()?;
+        let nodegroups = family
+            .resources
+            .iter()
+            .filter(|(_, resource)| resource.type_name == NODEGROUP && family.stacks[0].selected);
+        names.extend(
+            nodegroups
+                .filter_map(|(_, r)| Some((id.clone(), NodegroupName::from_physical_id(r.physical_id.as_ref()?)?))),
+        );
+        deployed.insert(id, family.root);
+        old.stacks.extend(family.stacks);
+    }
+    for stack in new.stacks.iter_mut().filter(|stack| stack.is_root()) {
+        let kept_tags = old.root(&stack.root).map(|old| keep_deployed_inputs(stack, old, inputs)).unwrap_or_default();
+        if project.targets.contains_key(&stack.root) && stack.selected && !kept_tags.is_empty() {
+            let message = format!("{} keeps tags that its manifest lacks: {}", stack.root.name, kept_tags.join(", "));
+            let help =
+                "`cdk deploy` may remove them; pass --remove-tag KEY to plan for that, or --tag KEY=VALUE to keep one";
+            findings.push(Finding::on_stack(Severity::Warning, Code::StackTagKept, &stack.root, message).help(help));
+        }
+    }
+    let imports = |stack: &&Stack| stack.template.text.contains("ImportValue");
+    let importers: BTreeMap<_, _> = old
+        .stacks
+        .iter()
+        .chain(&new.stacks)
+        .filter(imports)
+        .map(|s| ((s.root.account.clone(), s.root.region.clone()), s.root.clone()))
+        .collect();
+    for (environment, id) in importers {
+        old.exports.insert(environment, cloud.client(&project.reading(&id)).await?.exports().await?);
+    }
+    nested::fetch_templates(cloud, project, &old, &mut new).await?;
+    for stack in &mut old.stacks {
+        if let Some(index) = new.find(&stack.root, &stack.nested) {
+            stack.template = stack.template.repaired_from(&new.stacks[index].template).into();
+        }
+    }
+    let native = names.clone();
+    names.extend(inspect::custom_targets(&old, &new)?);
+    let readings = nodegroups::read_all(cloud, |id| project.reading(id), names, route == Route::Direct).await?;
+    findings.extend(native.iter().filter(|key| !readings.contains_key(key)).map(|(stack, name)| {
+        let message = format!("the stack has nodegroup {name}, which EKS does not; updating it will fail");
+        Finding::on_stack(Severity::Warning, Code::NotInspected, stack, message)
+            .help("remove it from the template, or give it a new logical id")
+    }));
+    let half_deployed =
+        deployed.iter().filter(|(_, stack)| stack.status.is_paused_on_failure()).map(|(id, _)| id.clone()).collect();
+    let mut inspection =
+        inspect::templates(&old, &new, &Context { readings, expect_roll: inputs.expect_roll.clone(), half_deployed })?;
+    inspection.findings.extend(findings);
+    add_bystanders(cloud, project, &deployed, &mut inspection).await?;
+    Ok(Survey { inspection, old, new, deployed })
+}
+
+/// A parameter or tag that is left out keeps its deployed value. Gives the keys of such tags.
+fn keep_deployed_inputs(new: &mut Stack, old: &Stack, inputs: &Inputs) -> Vec<String> {
+    for (name, value) in old.parameters.iter().filter(|(name, _)| new.template.parameters.contains_key(name.as_str())) {
+        new.parameters.entry(name.clone()).or_insert_with(|| value.clone());
+    }
+    let is_kept = |key: &&String| !new.tags.contains_key(*key) && !inputs.remove_tags.contains(key);
+    let kept: Vec<String> = old.tags.keys().filter(is_kept).cloned().collect();
+    new.tags.extend(kept.iter().map(|key| (key.clone(), old.tags[key].clone())));
+    kept
+}
+
+/// What a deployment would run into: other people's change sets, and importers outside the app.
+async fn add_bystanders(
+    cloud: &impl Cloud,
+    project: &Project,
+    deployed: &BTreeMap<StackId, DeployedStack>,
+    inspection: &mut Inspection,
+) -> Result<(), Error> {
+    for stack in &mut inspection.stacks {
+        let Some(deployed) = deployed.get(stack.id()) else { continue };
+        (stack.binding.stack_arn, stack.binding.updated_at) = (Some(deployed.arn.clone()), deployed.updated_at);
+        if stack.selected && stack.differs {
+            let change_sets = cloud.client(&project.reading(stack.id())).await?.change_sets(&deployed.arn).await?;
+            stack.change_sets = change_sets
+                .into_iter()
+                .map(|summary| summary.name)
+                .filter(|name| !name.starts_with(OWN_PREFIX))
+                .collect();
+        }
+    }
+    let deploys = |id: &StackId| inspection.stacks.iter().any(|stack| stack.id() == id && stack.differs);
+    inspection.exports.retain(|export| deploys(&export.producer));
+    for export in &mut inspection.exports {
+        let importers = cloud.client(&project.reading(&export.producer)).await?.importers(&export.name).await?;
+        // CloudFormation names a nested stack after its root.
+        let is_inside = |name: &String| {
+            export
+                .importers
+                .iter()
+                .any(|id| *name == id.name || name.starts_with(&format!("{}-", id.name)) && has_nested(project, id))
+        };
+        export.outside_importers = importers.into_iter().filter(|name| !is_inside(name)).collect();
+    }
+    Ok(())
+}
+
+fn has_nested(project: &Project, id: &StackId) -> bool {
+    project.app.family(id).nth(1).is_some()
+}

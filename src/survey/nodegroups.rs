@@ -1,0 +1,108 @@
+//! Reads live nodegroups, with their clusters and launch templates. Nothing is read twice.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::{join_all, try_join, try_join_all};
+
+use crate::cloud::{Access, Cloud, Eks, ErrorKind, Reply, Update, UpdateState};
+use crate::error::Error;
+use crate::inspect::Readings;
+use crate::nodegroup::{LaunchTemplateVersions, Live, NodegroupName, Reading, Status};
+use crate::plan::StackId;
+
+/// One nodegroup that has to exist.
+pub async fn read_nodegroup(eks: &impl Eks, name: &NodegroupName) -> Result<Reading, Error> {
+    let missing = || {
+        Error::failed(format!("cluster {} has no nodegroup {}, or does not exist", name.cluster, name.nodegroup))
+            .remedy("check both names, and that the account and region are the intended ones")
+    };
+    read(eks, &[name], true).await?.pop().ok_or_else(missing)
+}
+
+/// A nodegroup that does not exist is left out. `with_updates` asks EKS whether an update is running, since the
+/// nodegroup's status may not say so at once.
+pub async fn read_all(
+    cloud: &impl Cloud,
+    access: impl Fn(&StackId) -> Access,
+    names: BTreeSet<(StackId, NodegroupName)>,
+    with_updates: bool,
+) -> Reply<Readings> {
+    let mut by_access = BTreeMap::<Access, BTreeSet<&NodegroupName>>::new();
+    for (stack, name) in &names {
+        by_access.entry(access(stack)).or_default().insert(name);
+    }
+    let read_environment = async |(access, wanted): (&Access, &BTreeSet<&NodegroupName>)| {
+        let readings =
+            read(&cloud.client(access).await?, &Vec::from_iter(wanted.iter().copied()), with_updates).await?;
+        Reply::Ok(
+            readings
+                .into_iter()
+                .map(|reading| ((access.clone(), reading.live.name.clone()), reading))
+                .collect::<Vec<_>>(),
+        )
+    };
+    let found: BTreeMap<_, _> =
+        try_join_all(by_access.iter().map(read_environment)).await?.into_iter().flatten().collect();
+    Ok(names
+        .iter()
+        .filter_map(|key| Some((key.clone(), found.get(&(access(&key.0), key.1.clone()))?.clone())))
+        .collect())
+}
+
+async fn read(eks: &impl Eks, names: &[&NodegroupName], with_updates: bool) -> Reply<Vec<Reading>> {
+    let describe = async |name: &&NodegroupName| {
+        let is_running = with_updates && running_update(eks, name, &mut BTreeSet::new()).await?.is_some();
+        let live = eks.nodegroup(name).await?;
+        Reply::Ok((is_running || live.status == Status::Updating, live))
+    };
+    let lives = found(join_all(names.iter().map(describe)).await)?;
+    let template_id = |live: &Live| live.settings.launch_template.as_ref()?.id.clone();
+    let clusters: BTreeSet<String> = lives.iter().map(|(_, live)| live.name.cluster.clone()).collect();
+    let templates: BTreeSet<String> = lives.iter().filter_map(|(_, live)| template_id(live)).collect();
+    let (clusters, templates) = try_join(
+        try_join_all(clusters.into_iter().map(async |name| eks.cluster(&name).await.map(|cluster| (name, cluster)))),
+        try_join_all(
+            templates.into_iter().map(async |id| launch_template(eks, &id).await.map(|versions| (id, versions))),
+        ),
+    )
+    .await?;
+    let (clusters, templates) = (BTreeMap::from_iter(clusters), BTreeMap::from_iter(templates));
+    let reading = |(busy, live): (bool, Live)| Reading {
+        cluster: clusters[&live.name.cluster].clone(),
+        launch_template: template_id(&live).map(|id| templates[&id].clone()),
+        busy,
+        live,
+    };
+    Ok(lives.into_iter().map(reading).collect())
+}
+
+/// This read has never been tried on AWS, so a plan goes on without it, and assumes the worst.
+async fn launch_template(eks: &impl Eks, id: &str) -> Reply<Result<LaunchTemplateVersions, String>> {
+    match eks.launch_template(id).await {
+        Err(error) if matches!(error.kind, ErrorKind::Expired | ErrorKind::NoCredentials) => Err(error),
+        answer => Ok(answer.map_err(|error| error.to_string())),
+    }
+}
+
+/// `finished` remembers the updates that need not be read again.
+pub async fn running_update(
+    eks: &impl Eks,
+    name: &NodegroupName,
+    finished: &mut BTreeSet<String>,
+) -> Reply<Option<Update>> {
+    let mut ids = eks.update_ids(name).await?;
+    ids.retain(|id| !finished.contains(id));
+    let (running, over): (Vec<_>, Vec<_>) =
+        describe_updates(eks, name, &ids).await?.into_iter().partition(|u| u.state == UpdateState::Running);
+    finished.extend(over.into_iter().map(|update| update.id));
+    Ok(running.into_iter().next())
+}
+
+/// An id that cannot be described yet, or any more, is left out.
+pub async fn describe_updates(eks: &impl Eks, name: &NodegroupName, ids: &[String]) -> Reply<Vec<Update>> {
+    found(join_all(ids.iter().map(|id| eks.update(name, id))).await)
+}
+
+fn found<T>(answers: Vec<Reply<T>>) -> Reply<Vec<T>> {
+    answers.into_iter().filter(|answer| !matches!(answer, Err(error) if error.kind == ErrorKind::NotFound)).collect()
+}

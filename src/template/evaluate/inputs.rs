@@ -1,0 +1,141 @@
+//! What comes from outside a template: parameters, pseudo parameters, stack tags and dynamic references.
+
+use super::{Scope, Section};
+use crate::template::Parameter;
+use crate::template::compare::tag_map;
+use crate::template::document::Name;
+use crate::template::value::{Step, Value};
+
+impl Scope<'_> {
+    pub(super) fn reference(self, name: &Name, line: u32) -> Value {
+        if let Some(value) = self.parameter(name) {
+            value
+        } else if name.starts_with("AWS::") {
+            self.pseudo_parameter(name)
+        } else {
+            self.attribute(name, None, line)
+        }
+    }
+
+    fn pseudo_parameter(self, name: &str) -> Value {
+        let stack = self.stack();
+        let partition = stack.root.region.as_deref().and_then(crate::arn::partition_of);
+        let known = match name {
+            "AWS::NoValue" => return Value::absent(),
+            "AWS::AccountId" => stack.root.account.as_deref(),
+            "AWS::Region" => stack.root.region.as_deref(),
+            "AWS::Partition" => partition.map(|partition| partition.name),
+            "AWS::URLSuffix" => partition.map(|partition| partition.url_suffix),
+            "AWS::StackName" if stack.named => Some(stack.root.name.as_str()),
+            _ => None,
+        };
+        known.map_or_else(|| Value::input(name), Value::text)
+    }
+
+    pub fn parameter(self, name: &Name) -> Option<Value> {
+        let declared = self.stack().template.parameters.get(name)?;
+        let compute = || {
+            let mut value = self.parameter_text(name, declared);
+            if declared.is_from_ssm() {
+                let deployed = self.stack().resolved_parameters.get(&**name);
+                value = deployed.map_or_else(|| self.read_from_ssm(value), |resolved| Value::text(resolved.as_str()));
+            }
+            if declared.is_list() {
+                value = trimmed(self.split(Value::text(","), value, 0));
+            }
+            let old = self.previous().and_then(|old| old.parameter(name));
+            let mut marks = Value::absent();
+            marks.secret = declared.no_echo || old.as_ref().is_some_and(|old| old.secret);
+            value = value.derived_from(&marks);
+            match old {
+                Some(old) if !old.same(&value) && value.known && value.trail().is_empty() => {
+                    let step = Step::edit(format!("parameter {name}"), &old, &value);
+                    let shown = self.stack().template.may_show(name);
+                    value.after_steps(&[if shown { step } else { step.without_values() }])
+                }
+                _ => value,
+            }
+        };
+        Some(self.memoized(Section::Parameter, name, compute).unwrap_or_else(|| Value::input("a cycle")))
+    }
+
+    /// A parameter as CloudFormation is given it, before its type is applied.
+    pub fn parameter_text(self, name: &Name, declared: &Parameter) -> Value {
+        let default = || declared.default.clone().map(Value::text);
+        let unknown = || Value::input(format!("parameter {name}"));
+        if let Some(parent) = self.parent() {
+            let passed = parent.properties().field("Parameters").field(name);
+            return if passed.is_absent() { default().unwrap_or_else(unknown) } else { passed };
+        }
+        if let Some(given) = self.stack().parameters.get(&**name) {
+            return self.with_dynamic_references(Value::text(given.as_str()));
+        }
+        let kept = || {
+            let old = self.previous()?;
+            Some(old.parameter_text(name, old.stack().template.parameters.get(name)?))
+        };
+        let value = match self.side {
+            // Only a NoEcho parameter is missing from a deployed stack's, and its default says nothing.
+            side if side.app.deployed => None,
+            side if side.keeps_parameters => kept().or_else(default),
+            _ => default().or_else(kept),
+        };
+        value.unwrap_or_else(unknown)
+    }
+
+    /// The stack's own tags, with those it inherits.
+    pub fn stack_tags(self) -> Value {
+        let Some(parent) = self.parent() else {
+            return Value::strings(&self.stack().tags);
+        };
+        let (inherited, own) = (parent.scope.stack_tags(), parent.properties().field("Tags"));
+        match own.as_list().and_then(tag_map) {
+            _ if own.is_absent() => inherited,
+            Some(own) if inherited.as_symbol().is_none() => Value::map(
+                [inherited, own].iter().flat_map(|tags| tags.keys().into_iter().map(|k| (k.clone(), tags.field(&k)))),
+            ),
+            _ => Value::call("Tags", vec![inherited, own]),
+        }
+    }
+
+    pub(super) fn with_dynamic_references(self, value: Value) -> Value {
+        let has = |prefix: &str| {
+            let mut texts = [&value].into_iter().chain(value.data.parts()).filter_map(Value::as_text);
+            texts.any(|text| text.contains(prefix))
+        };
+        if !has("{{resolve:") {
+            return value;
+        }
+        let pinned = value.as_text().is_some_and(|text| text.split("{{resolve:ssm:").skip(1).all(names_a_version));
+        if has("{{resolve:ssm:") && !pinned { self.read_from_ssm(value) } else { Value::call("Resolve", vec![value]) }
+    }
+
+    /// SSM is read again at every deployment. Against a deployed stack, what it gives now is not known.
+    fn read_from_ssm(self, name: Value) -> Value {
+        self.read_at_deployment(Value::call("SSM", vec![name.clone()]).derived_from(&name))
+    }
+
+    pub(super) fn read_at_deployment(self, value: Value) -> Value {
+        if !self.side.previous.is_some_and(|previous| previous.app.deployed) {
+            return value;
+        }
+        // The text around a dynamic reference may be user data, so the label does not quote it.
+        let label = format!("a value read at deployment ({:08x})", value.identity() as u32);
+        let cause = vec![Step::says("CloudFormation reads a value from SSM or another stack again")];
+        Value::moved(label, false, cause).derived_from(&value)
+    }
+}
+
+fn names_a_version(reference: &str) -> bool {
+    let name = reference.split("}}").next().unwrap_or_default();
+    name.rsplit_once(':').is_some_and(|(_, version)| version.parse::<u32>().is_ok())
+}
+
+/// CloudFormation trims the items of a list parameter.
+fn trimmed(list: Value) -> Value {
+    let trim = |item: &Value| match item.as_text() {
+        Some(text) if text.trim().len() < text.len() => Value::text(text.trim()).derived_from(item),
+        _ => item.clone(),
+    };
+    list.as_list().map_or_else(|| list.clone(), |items| Value::list(items.iter().map(trim)).derived_from(&list))
+}

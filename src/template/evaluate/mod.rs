@@ -1,0 +1,253 @@
+//! Evaluates one side of a comparison, lazily. The new side knows the old one, and so which values move.
+
+mod conditions;
+mod functions;
+mod inputs;
+mod outputs;
+mod resources;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use super::app::{App, ResourceKey, Stack};
+use super::document::{Name, Node, NodeKind};
+use super::for_each::{self, Expander};
+use super::section;
+use super::value::{Place, Symbol, Value};
+use crate::input::{InputError, MAX_EXPANDED_BYTES, NODE_BYTES};
+use crate::plan::StackId;
+pub use outputs::Output;
+pub use resources::{Fate, Resource};
+
+/// A chain of references through all 500 resources that a stack may have fits several times over.
+const MAX_DEPTH: usize = 5_000;
+
+pub struct Side<'a> {
+    pub app: &'a App,
+    previous: Option<&'a Side<'a>>,
+    /// A parameter that is not given keeps its old value, even if it has a default.
+    keeps_parameters: bool,
+    states: Vec<State>,
+    index: HashMap<Rc<(StackId, Vec<String>)>, usize>,
+    exports: OnceCell<Vec<outputs::Export>>,
+    listing_exports: Cell<bool>,
+    depth: Cell<usize>,
+    bytes: Cell<usize>,
+    /// The first error that stops the whole plan. Evaluation winds down once it is set.
+    failure: OnceCell<InputError>,
+}
+
+struct State {
+    key: Rc<(StackId, Vec<String>)>,
+    sections: RefCell<Rc<Sections>>,
+    /// `None` marks a value that is being evaluated, which is how cycles show.
+    values: RefCell<HashMap<(Section, Name), Option<Value>>>,
+    fates: RefCell<HashMap<Name, Rc<Fate>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Section {
+    Parameter,
+    Condition,
+    Resource,
+    Output,
+}
+
+struct Sections {
+    conditions: BTreeMap<Name, Node>,
+    resources: BTreeMap<Name, Node>,
+    outputs: BTreeMap<Name, Node>,
+}
+
+impl Sections {
+    fn of(root: &Node) -> Rc<Self> {
+        let named = |name| section(root, name).filter(|(key, _)| !key.starts_with("Fn::")).collect();
+        Rc::new(Self { conditions: named("Conditions"), resources: named("Resources"), outputs: named("Outputs") })
+    }
+}
+
+/// One stack of one side.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    side: &'a Side<'a>,
+    index: usize,
+}
+
+impl<'a> Side<'a> {
+    pub fn old(app: &'a App) -> Result<Self, InputError> {
+        Self::build(app, None, false)
+    }
+
+    pub fn new(app: &'a App, previous: &'a Side<'a>, keeps_parameters: bool) -> Result<Self, InputError> {
+        Self::build(app, Some(previous), keeps_parameters)
+    }
+
+    fn build(app: &'a App, previous: Option<&'a Side<'a>>, keeps_parameters: bool) -> Result<Self, InputError> {
+        let state = |stack: &Stack| State {
+            key: Rc::new((stack.root.clone(), stack.nested.clone())),
+            sections: RefCell::new(Sections::of(&stack.template.root)),
+            values: RefCell::default(),
+            fates: RefCell::default(),
+        };
+        let states: Vec<State> = app.stacks.iter().map(state).collect();
+        let side = Self {
+            app,
+            previous,
+            keeps_parameters,
+            index: states.iter().enumerate().map(|(index, state)| (state.key.clone(), index)).collect(),
+            states,
+            exports: OnceCell::new(),
+            listing_exports: Cell::new(false),
+            depth: Cell::new(0),
+            bytes: Cell::new(0),
+            failure: OnceCell::new(),
+        };
+        side.all_scopes().try_for_each(Scope::expand_loops)?;
+        side.all_scopes().for_each(Scope::evaluate_conditions);
+        side.finish().map(|()| side)
+    }
+
+    pub fn previous_app(&self) -> Option<&'a App> {
+        self.previous.map(|previous| previous.app)
+    }
+
+    fn all_scopes(&self) -> impl Iterator<Item = Scope<'_>> {
+        (0..self.states.len()).map(|index| Scope { side: self, index })
+    }
+
+    /// The stacks that exist: a nested stack whose Condition is false does not.
+    pub fn scopes(&self) -> impl Iterator<Item = Scope<'_>> {
+        self.all_scopes().filter(|scope| scope.exists())
+    }
+
+    fn scope(&self, key: &(StackId, Vec<String>)) -> Option<Scope<'_>> {
+        self.index.get(key).map(|&index| Scope { side: self, index })
+    }
+
+    pub fn resource(&self, key: &ResourceKey) -> Option<Resource<'_>> {
+        self.scope(&key.stack).filter(|scope| scope.exists())?.resource(&key.logical_id)
+    }
+
+    /// The resource that `value` is the `Ref` or an attribute of.
+    pub fn resource_behind(&self, value: &Value) -> Option<Resource<'_>> {
+        self.resource(&value.origin.attribute_of.as_ref()?.0)
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> {
+        self.scopes().flat_map(Scope::resources)
+    }
+
+    /// Call after evaluating: values are not to be trusted if a limit was hit.
+    pub fn finish(&self) -> Result<(), InputError> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub fn stack(self) -> &'a Stack {
+        &self.side.app.stacks[self.index]
+    }
+
+    fn state(self) -> &'a State {
+        &self.side.states[self.index]
+    }
+
+    fn sections(self) -> Rc<Sections> {
+        self.state().sections.borrow().clone()
+    }
+
+    /// The same stack on the old side.
+    pub fn previous(self) -> Option<Scope<'a>> {
+        self.side.previous?.scope(&self.state().key).filter(|scope| scope.exists())
+    }
+
+    /// The resource in the parent stack that makes this one.
+    pub fn parent(self) -> Option<Resource<'a>> {
+        let (logical_id, above) = self.stack().nested.split_last()?;
+        self.side.scope(&(self.stack().root.clone(), above.to_vec()))?.resource(logical_id)
+    }
+
+    fn exists(self) -> bool {
+        self.stack().is_root() || self.parent().is_some_and(|parent| parent.scope.exists())
+    }
+
+    pub fn place(self, line: u32) -> Place {
+        Place { file: self.stack().template.file.clone(), line }
+    }
+
+    fn expand_loops(self) -> Result<(), InputError> {
+        let template = &self.stack().template;
+        if template.text.contains(for_each::PREFIX) {
+            let collection =
+                |node: &Node| self.evaluate(node).as_list()?.iter().map(|i| i.as_text().cloned()).collect();
+            let root = Expander { file: &template.file, collection: &collection, bytes: 0 }.expand(&template.root)?;
+            self.state().sections.replace(Sections::of(&root));
+        }
+        Ok(())
+    }
+
+    pub fn evaluate(self, node: &Node) -> Value {
+        let side = self.side;
+        if side.depth.get() > MAX_DEPTH {
+            let problem = format!("references are chained past the limit of {MAX_DEPTH} levels");
+            self.fail(self.error(node.line, problem, "shorten the chain, or break the loop in it"));
+        }
+        if !self.spend(NODE_BYTES, node.line) {
+            return Value::absent();
+        }
+        side.depth.set(side.depth.get() + 1);
+        let mut value = match (&node.kind, node.function()) {
+            (_, Some((name, argument))) => self.function(name, argument),
+            (NodeKind::Null, _) => Value::absent(),
+            (NodeKind::Scalar(scalar), _) => match &*scalar.text {
+                "True" | "TRUE" if scalar.plain => Value::boolean(true),
+                "False" | "FALSE" if scalar.plain => Value::boolean(false),
+                _ => self.with_dynamic_references(Value::text(scalar.text.clone())),
+            },
+            (NodeKind::List(items), _) => Value::list(items.iter().map(|item| self.evaluate(item))),
+            (NodeKind::Map(map), _) => Value::map(map.iter().map(|(k, v)| (k.text.clone(), self.evaluate(v)))),
+        };
+        side.depth.set(side.depth.get() - 1);
+        if value.bytes > MAX_EXPANDED_BYTES {
+            self.fail(InputError::too_large(&self.stack().template.file, node.line, "a value grows"));
+            return Value::absent();
+        }
+        value.origin.place = Some(self.place(node.line));
+        value
+    }
+
+    /// Counts work against the limit, and says whether to go on. Each stack of an app may use the whole limit.
+    fn spend(self, bytes: usize, line: u32) -> bool {
+        let side = self.side;
+        side.bytes.set(side.bytes.get().saturating_add(bytes));
+        if side.bytes.get() > MAX_EXPANDED_BYTES * side.states.len() {
+            self.fail(InputError::too_large(&self.stack().template.file, line, "evaluating the template takes it"));
+        }
+        side.failure.get().is_none()
+    }
+
+    /// Computes a named value once. `None` means that it depends on itself.
+    fn memoized(self, section: Section, name: &Name, compute: impl FnOnce() -> Value) -> Option<Value> {
+        let (values, key) = (&self.state().values, (section, name.clone()));
+        if let Some(known) = values.borrow().get(&key) {
+            return known.clone();
+        }
+        values.borrow_mut().insert(key.clone(), None);
+        let value = compute();
+        values.borrow_mut().insert(key, Some(value.clone()));
+        Some(value)
+    }
+
+    fn fail(self, error: InputError) {
+        self.side.failure.get_or_init(|| error);
+    }
+
+    fn error(self, line: u32, problem: impl Into<String>, remedy: &str) -> InputError {
+        InputError::new(&self.stack().template.file, problem, remedy).at(line)
+    }
+
+    fn invalid(self, line: u32, problem: impl Into<String>, remedy: &str) -> Value {
+        Value::symbol(Symbol::Invalid(self.error(line, problem, remedy)))
+    }
+}

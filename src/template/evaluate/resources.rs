@@ -1,0 +1,245 @@
+//! Resources: what the deployment does to each, and so what happens to its `Ref` and attributes.
+
+use std::rc::Rc;
+
+use super::{Scope, Section};
+use crate::nodegroup::Property;
+use crate::plan::{Address, Kind};
+use crate::template::app::ResourceKey;
+use crate::template::compare::{Difference, differences, strongest};
+use crate::template::document::{Name, Node};
+use crate::template::resource_types::{
+    DEFAULT_VERSION, LATEST_VERSION, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, known_type,
+};
+use crate::template::value::{Movement, Step, Symbol, Value};
+
+/// A resource whose Condition is not false.
+#[derive(Clone)]
+pub struct Resource<'a> {
+    pub scope: Scope<'a>,
+    pub logical_id: Name,
+    pub node: Node,
+}
+
+/// What the deployment does to a resource of the new side.
+#[derive(Default)]
+pub struct Fate {
+    pub created: bool,
+    pub differences: Vec<Difference>,
+    pub replaced: Option<Movement>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn resource(self, logical_id: &str) -> Option<Resource<'a>> {
+        let sections = self.sections();
+        let (logical_id, node) = sections.resources.get_key_value(logical_id)?;
+        let exists = self.guard(node).as_bool() != Some(false);
+        exists.then(|| Resource { scope: self, logical_id: logical_id.clone(), node: node.clone() })
+    }
+
+    pub fn resources(self) -> Vec<Resource<'a>> {
+        self.sections().resources.keys().filter_map(|logical_id| self.resource(logical_id)).collect()
+    }
+
+    pub(super) fn attribute(self, logical_id: &str, attribute: Option<&str>, line: u32) -> Value {
+        if let Some(resource) = self.resource(logical_id) {
+            return resource.attribute(attribute);
+        }
+        let root = &self.stack().template.root;
+        let may_be_generated = self.stack().template.foreign_transforms().next().is_some()
+            || root
+                .get("Resources")
+                .is_some_and(|all| all.entries().iter().any(|(key, _)| key.text.starts_with("Fn::")));
+        if self.sections().resources.contains_key(logical_id) {
+            let problem = format!("`{logical_id}` is used, but its Condition is false");
+            self.invalid(line, problem, "guard the use with `Fn::If`, or set the parameters that the Condition reads")
+        } else if may_be_generated {
+            Value::input(format!("{logical_id}.{}", attribute.unwrap_or("Ref")))
+        } else {
+            self.invalid(
+                line,
+                format!("no parameter or resource is named `{logical_id}`"),
+                "declare it, or fix the name",
+            )
+        }
+    }
+}
+
+impl<'a> Resource<'a> {
+    pub fn key(&self) -> ResourceKey {
+        ResourceKey { stack: self.scope.state().key.clone(), logical_id: self.logical_id.clone() }
+    }
+
+    pub fn address(&self) -> Address {
+        let stack = self.scope.stack();
+        Address { stack: stack.root.clone(), nested: stack.nested.clone(), logical_id: self.logical_id.to_string() }
+    }
+
+    pub fn type_name(&self) -> &str {
+        self.node.get_text("Type").map_or("", |name| name)
+    }
+
+    pub fn construct_path(&self) -> Option<String> {
+        self.node.get("Metadata")?.get_text("aws:cdk:path").map(ToString::to_string)
+    }
+
+    pub fn physical_id(&self) -> Option<&'a str> {
+        self.scope.stack().physical_ids.get(&*self.logical_id).map(String::as_str)
+    }
+
+    /// True, or the symbol that decides whether it exists.
+    pub fn condition(&self) -> Value {
+        let own = self.scope.guard(&self.node);
+        match self.scope.parent().map(|parent| parent.condition()) {
+            Some(outer) if !outer.known => Value::call("And", vec![outer, own]),
+            _ => own,
+        }
+    }
+
+    pub fn properties(&self) -> Value {
+        let compute = || match self.node.get("Properties").map(|node| self.scope.evaluate(node)) {
+            Some(properties) if !properties.is_absent() => properties,
+            _ => Value::map([]).or_place(&Some(self.scope.place(self.node.line))),
+        };
+        self.scope.memoized(Section::Resource, &self.logical_id, compute).unwrap_or_else(|| Value::input("a cycle"))
+    }
+
+    pub fn previous(&self) -> Option<Resource<'a>> {
+        self.scope.previous()?.resource(&self.logical_id).filter(|old| old.type_name() == self.type_name())
+    }
+
+    /// The stack that this resource nests, if its template was found.
+    pub fn nested_stack(&self) -> Option<Scope<'a>> {
+        let stack = self.scope.stack();
+        let path = stack.nested.iter().cloned().chain([self.logical_id.to_string()]).collect();
+        self.scope.side.scope(&(stack.root.clone(), path))
+    }
+
+    pub fn fate(&self) -> Rc<Fate> {
+        let fates = &self.scope.state().fates;
+        if let Some(fate) = fates.borrow().get(&self.logical_id) {
+            return fate.clone();
+        }
+        // A resource that a cycle leads back to sees itself unchanged.
+        fates.borrow_mut().insert(self.logical_id.clone(), Rc::default());
+        let fate = Rc::new(match self.previous() {
+            _ if self.scope.side.previous.is_none() => Fate::default(),
+            None => Fate { created: true, ..Fate::default() },
+            Some(old) => {
+                let differences = differences("", &old.properties(), &self.properties());
+                Fate { created: false, replaced: self.replacement(&differences), differences }
+            }
+        });
+        fates.borrow_mut().insert(self.logical_id.clone(), fate.clone());
+        fate
+    }
+
+    fn replacement(&self, differences: &[Difference]) -> Option<Movement> {
+        let known = known_type(self.type_name());
+        let verdict = |difference: &Difference| {
+            let Some(known) = known else { return (!difference.is_tag()).then_some(false) };
+            let changed = difference.dotted_path();
+            // A difference above a create-only property replaces only if that property differs too.
+            let touches = |path: &&str| match path.strip_prefix(&changed) {
+                Some(below) if changed.is_empty() || below.starts_with('.') => {
+                    let below = below.trim_start_matches('.');
+                    !difference.before.at(below).same(&difference.after.at(below))
+                }
+                _ => changed.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+            };
+            let nodegroup = Property::all().filter(|p| known.name == NODEGROUP && p.kind() == Kind::Replacement);
+            if known.create_only.iter().copied().chain(nodegroup.map(|p| p.name())).any(|path| touches(&path)) {
+                Some(difference.certain)
+            } else {
+                known.sometimes_create_only.iter().any(touches).then_some(false)
+            }
+        };
+        let (certain, difference) =
+            differences.iter().filter_map(|d| Some((verdict(d)?, d))).min_by_key(|(certain, _)| !certain)?;
+        let outcome = match (known, certain) {
+            (None, _) => "may get new attributes",
+            (_, true) => "is replaced",
+            (_, false) => "may be replaced",
+        };
+        let mut cause = difference.cause_in(&self.logical_id);
+        if known.is_none() {
+            // A resource of any other type may hold secrets that ngplan cannot recognise.
+            cause = cause.iter().map(Step::without_values).collect();
+        }
+        cause.push(Step::says(format!("{} {outcome}", self.logical_id)));
+        Some(Movement { certain, cause, place: difference.place.clone(), tags_only: false })
+    }
+
+    /// Why a launch template gets a new version, if it does.
+    pub fn new_version(&self) -> Option<Movement> {
+        let fate = self.fate();
+        let (data, rest): (Vec<_>, Vec<_>) = fate
+            .differences
+            .iter()
+            .partition(|difference| difference.path.first().is_none_or(|name| &**name == "LaunchTemplateData"));
+        // Whether anything but its data makes a new version is not established.
+        let (certain, mut cause, place) = match (strongest(data.iter().copied()), strongest(rest)) {
+            (Some(edit), _) => (edit.certain, edit.cause_in(&self.logical_id), edit.place.clone()),
+            (None, Some(edit)) => (false, edit.cause_in(&self.logical_id), edit.place.clone()),
+            (None, None) => {
+                let changed = differences("", &self.scope.previous()?.stack_tags(), &self.scope.stack_tags());
+                let tag = changed.first()?;
+                let step = Step::edit(format!("stack tag {}", tag.dotted_path()), &tag.before, &tag.after);
+                (false, vec![step], Some(self.scope.place(self.node.line)))
+            }
+        };
+        let outcome = if certain { "gets a new version" } else { "may get a new version" };
+        cause.push(Step::says(format!("{} {outcome}", self.logical_id)));
+        Some(Movement { certain, cause, place, tags_only: data.iter().all(|edit| edit.is_tag()) })
+    }
+
+    /// `None` is `Ref`.
+    pub fn attribute(&self, attribute: Option<&str>) -> Value {
+        if self.type_name() == NESTED_STACK
+            && let Some(name) = attribute.and_then(|attribute| attribute.strip_prefix("Outputs."))
+            && let Some(output) = self.nested_stack().and_then(|nested| nested.output(name))
+        {
+            return output.read_through(|| format!("output {name} of {} changes", self.logical_id));
+        }
+        let id_attribute = known_type(self.type_name()).and_then(|known| known.id_attribute);
+        let attribute = attribute.filter(|&attribute| Some(attribute) != id_attribute);
+        let mut value = self.own_attribute(attribute);
+        value.origin.attribute_of = Some(Rc::new((self.key(), attribute.map(Name::from))));
+        value
+    }
+
+    fn own_attribute(&self, attribute: Option<&str>) -> Value {
+        let (known, fate) = (known_type(self.type_name()), self.fate());
+        let named_by = match attribute {
+            None => known.and_then(|known| known.named_by),
+            Some(name @ ("ClusterName" | "NodegroupName")) if self.type_name() == NODEGROUP => Some(name),
+            Some(_) => None,
+        };
+        let name = || named_by.map(|path| self.properties().at(path)).filter(|name| !name.may_be_absent());
+        let is_version =
+            self.type_name() == LAUNCH_TEMPLATE && matches!(attribute, Some(LATEST_VERSION | DEFAULT_VERSION));
+        let label = attribute.map_or_else(|| self.logical_id.to_string(), |name| format!("{}.{name}", self.logical_id));
+        let moved = |label, movement| Value::symbol(Symbol::Moved { label, movement });
+
+        if fate.created {
+            let cause = vec![Step::says(format!("{} is created", self.logical_id))];
+            let place = Some(self.scope.place(self.node.line));
+            let movement = Movement { certain: known.is_some(), cause, place, tags_only: false };
+            return name().unwrap_or_else(|| moved(label, movement));
+        }
+        if let Some(movement) = &fate.replaced {
+            return moved(format!("{label}, after the deployment"), movement.clone());
+        }
+        if is_version
+            && attribute == Some(LATEST_VERSION)
+            && let Some(movement) = self.new_version()
+        {
+            return moved(format!("a new version of {}", self.logical_id), movement);
+        }
+        let deployed = self.previous().unwrap_or_else(|| self.clone()).physical_id().filter(|_| attribute.is_none());
+        deployed.map(Value::text).or_else(name).unwrap_or_else(|| {
+            let distinct = known.is_some() && !is_version && self.type_name() != NODEGROUP;
+            Value::symbol(Symbol::Attribute { resource: self.key(), attribute: attribute.map(Name::from), distinct })
+        })
+    }
+}

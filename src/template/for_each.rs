@@ -1,0 +1,94 @@
+//! Expands `Fn::ForEach`, wherever it stands.
+
+use std::collections::HashSet;
+
+use super::document::{Name, Node, NodeKind, Scalar};
+use super::resource_types::{LAUNCH_TEMPLATE, NODEGROUP};
+use crate::input::{InputError, MAX_EXPANDED_BYTES, NODE_BYTES};
+
+pub const PREFIX: &str = "Fn::ForEach::";
+
+pub struct Expander<'a> {
+    pub file: &'a str,
+    /// A loop's items, when they are known.
+    pub collection: &'a dyn Fn(&Node) -> Option<Vec<Name>>,
+    pub bytes: usize,
+}
+
+impl Expander<'_> {
+    pub fn expand(&mut self, node: &Node) -> Result<Node, InputError> {
+        let kind = match &node.kind {
+            NodeKind::List(items) => NodeKind::List(items.iter().map(|i| self.expand(i)).collect::<Result<_, _>>()?),
+            NodeKind::Map(entries) => {
+                let mut expanded = Vec::new();
+                self.expand_entries(entries, &mut expanded)?;
+                let mut seen = HashSet::new();
+                if let Some((key, node)) = expanded.iter().find(|(key, _)| !seen.insert(key.text.clone())) {
+                    let problem = format!("Fn::ForEach makes the key `{}` twice", key.text);
+                    return Err(InputError::new(self.file, problem, "put the loop's identifier in it").at(node.line));
+                }
+                NodeKind::Map(expanded.into())
+            }
+            other => other.clone(),
+        };
+        Ok(Node { kind, line: node.line })
+    }
+
+    fn expand_entries(&mut self, entries: &[(Scalar, Node)], out: &mut Vec<(Scalar, Node)>) -> Result<(), InputError> {
+        for (key, node) in entries {
+            if key.text.starts_with(PREFIX) {
+                self.expand_loop(key, node, out)?;
+            } else {
+                out.push((key.clone(), self.expand(node)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn expand_loop(&mut self, key: &Scalar, node: &Node, out: &mut Vec<(Scalar, Node)>) -> Result<(), InputError> {
+        let error = |problem: &str, remedy| InputError::new(self.file, format!("{} {problem}", key.text), remedy);
+        let [Node { kind: NodeKind::Scalar(identifier), .. }, collection, fragment] = node.items() else {
+            return Err(error("is malformed", "give it an identifier, a collection and a fragment").at(node.line));
+        };
+        let Some(items) = (self.collection)(collection) else {
+            if fragment.any_text(|text| text == NODEGROUP || text == LAUNCH_TEMPLATE) {
+                let remedy = "give its parameter a value with --parameter, and offline with --from-parameter too";
+                return Err(error("loops over a list that is not known", remedy).at(node.line));
+            }
+            out.push((key.clone(), node.clone()));
+            return Ok(());
+        };
+        let (mut fragment_bytes, mut uses) = (NODE_BYTES, 0);
+        fragment.each_text(&mut |text| {
+            fragment_bytes += NODE_BYTES + text.len();
+            uses += text.matches(&*identifier.text).count();
+        });
+        self.bytes += items.iter().map(|item| fragment_bytes + uses * item.len()).sum::<usize>();
+        if self.bytes > MAX_EXPANDED_BYTES {
+            return Err(InputError::too_large(self.file, node.line, "Fn::ForEach expands the template"));
+        }
+        for item in items {
+            let (whole, stripped) = (format!("${{{}}}", identifier.text), format!("&{{{}}}", identifier.text));
+            let alphanumeric = item.replace(|c: char| !c.is_ascii_alphanumeric(), "");
+            let copy = replace_refs(fragment, &identifier.text, &item).map_text(&|text| match text.contains('{') {
+                true => text.replace(&whole, &item).replace(&stripped, &alphanumeric).into(),
+                false => text.clone(),
+            });
+            self.expand_entries(copy.entries(), out)?;
+        }
+        Ok(())
+    }
+}
+
+fn replace_refs(node: &Node, identifier: &str, item: &Name) -> Node {
+    let replace = |child| replace_refs(child, identifier, item);
+    let kind = match (&node.kind, node.function()) {
+        (_, Some(("Ref", name))) if name.text().is_some_and(|name| &**name == identifier) => {
+            NodeKind::Scalar(Scalar { text: item.clone(), plain: false })
+        }
+        (NodeKind::List(items), _) => NodeKind::List(items.iter().map(replace).collect()),
+        (NodeKind::Map(entries), _) => NodeKind::Map(entries.iter().map(|(k, v)| (k.clone(), replace(v))).collect()),
+        (other, _) => other.clone(),
+    };
+    Node { kind, line: node.line }
+}

@@ -1,0 +1,132 @@
+//! CloudFormation templates: reading them, evaluating them and comparing the results.
+
+pub mod app;
+pub mod compare;
+pub mod document;
+mod emit;
+pub mod evaluate;
+mod for_each;
+pub mod hold;
+pub mod intermediate;
+pub mod parse;
+pub mod references;
+pub mod resource_types;
+pub mod returned;
+pub mod value;
+
+use std::collections::BTreeMap;
+
+use crate::digest::digest;
+use crate::input::InputError;
+use document::{Name, Node, NodeKind};
+
+const LANGUAGE_EXTENSIONS: &str = "AWS::LanguageExtensions";
+
+#[derive(Clone, Debug)]
+pub struct Template {
+    /// How messages name it.
+    pub file: Name,
+    pub text: Name,
+    pub root: Node,
+    pub parameters: BTreeMap<Name, Parameter>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub type_name: Name,
+    pub default: Option<Name>,
+    pub no_echo: bool,
+}
+
+impl Parameter {
+    /// Its value names an SSM parameter, which CloudFormation reads at every deployment.
+    pub fn is_from_ssm(&self) -> bool {
+        self.type_name.starts_with("AWS::SSM::Parameter::Value<")
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.type_name.contains("List")
+    }
+}
+
+impl Template {
+    pub fn parse(file: &str, text: &str) -> Result<Self, InputError> {
+        Self::from_document(file, text, parse::parse(file, text)?)
+    }
+
+    pub fn from_document(file: &str, text: &str, root: Node) -> Result<Self, InputError> {
+        let Some(resources) = root.get("Resources").filter(|resources| resources.is_map()) else {
+            let remedy = if root.entries().iter().any(|(_, entry)| entry.get("Type").is_some()) {
+                "these look like resources: put them under a top-level `Resources` key"
+            } else {
+                "give a CloudFormation template, in YAML or JSON"
+            };
+            return Err(InputError::new(file, "no `Resources` map at the top level", remedy).at(root.line));
+        };
+        for (id, resource) in resources.entries() {
+            if !id.text.starts_with("Fn::") && resource.get("Type").is_none() {
+                let problem = format!("resource `{}` has no `Type`", id.text);
+                let remedy = "add one, and check the indentation and that the file is not cut short";
+                return Err(InputError::new(file, problem, remedy).at(resource.line));
+            }
+        }
+        Ok(Self { file: file.into(), text: text.into(), parameters: parameters(&root), root })
+    }
+
+    /// Transforms other than the language extensions, which ngplan evaluates itself.
+    pub fn foreign_transforms(&self) -> impl Iterator<Item = &Name> {
+        let transforms = self.root.get("Transform").map_or(&[][..], Node::one_or_many);
+        let names = transforms.iter().filter_map(|transform| transform.text().or_else(|| transform.get_text("Name")));
+        names.filter(|name| &***name != LANGUAGE_EXTENSIONS)
+    }
+
+    /// A resource as the file spells it. One that `Fn::ForEach` generates is not found.
+    pub fn written_resource(&self, logical_id: &str) -> Option<&Node> {
+        self.root.get("Resources")?.get(logical_id)
+    }
+
+    pub fn digest(&self) -> String {
+        digest([self.root.canonical()])
+    }
+
+    /// Undoes GetTemplate's damage to every text that `original` still has.
+    pub fn repaired_from(&self, original: &Template) -> Self {
+        let root = returned::repair(&self.root, &original.root);
+        Self { parameters: parameters(&root), root, ..self.clone() }
+    }
+
+    /// Whether a parameter's value may be shown or saved: it is not NoEcho, and cannot end up in user data.
+    pub fn may_show(&self, name: &str) -> bool {
+        fn reaches_user_data(node: &Node, name: &str) -> bool {
+            node.items().iter().any(|item| reaches_user_data(item, name))
+                || node.entries().iter().any(|(key, value)| match &*key.text {
+                    // A nested stack may put any of its `Parameters` there.
+                    "UserData" | "Parameters" => value.any_text(|text| text.contains(name)),
+                    _ => reaches_user_data(value, name),
+                })
+        }
+        !self.parameters.get(name).is_some_and(|parameter| parameter.no_echo)
+            && !self.root.get("Resources").is_some_and(|resources| reaches_user_data(resources, name))
+    }
+}
+
+fn section<'a>(root: &'a Node, name: &str) -> impl Iterator<Item = (Name, Node)> + 'a {
+    root.get(name).map_or(&[][..], Node::entries).iter().map(|(key, node)| (key.text.clone(), node.clone()))
+}
+
+fn parameters(root: &Node) -> BTreeMap<Name, Parameter> {
+    section(root, "Parameters").map(|(name, node)| (name, parameter(&node))).collect()
+}
+
+fn parameter(node: &Node) -> Parameter {
+    let default = node.get("Default").map(|default| match &default.kind {
+        NodeKind::Scalar(scalar) => scalar.text.clone(),
+        _ => default.items().iter().filter_map(Node::text).cloned().collect::<Vec<_>>().join(",").into(),
+    });
+    Parameter {
+        type_name: node.get_text("Type").cloned().unwrap_or_else(|| "String".into()),
+        default,
+        // Anything but a clear "false" hides the value.
+        no_echo: node.get_text("NoEcho").is_some_and(|flag| !flag.eq_ignore_ascii_case("false")),
+    }
+}

@@ -1,0 +1,187 @@
+//! Text to [`Node`]. The only user of the YAML parser, which reads JSON too.
+
+use std::collections::{HashMap, HashSet};
+
+use granit_parser::{Event, Parser, ScalarStyle, Tag};
+
+use super::document::{Node, NodeKind, Scalar};
+use crate::input::{InputError, MAX_EXPANDED_BYTES, MAX_NESTING, NODE_BYTES};
+
+/// Errors never quote the text, which may be user data.
+pub fn parse(file: &str, text: &str) -> Result<Node, InputError> {
+    let mut builder = Builder { file, open: Vec::new(), anchors: HashMap::new(), bytes: 0, root: None };
+    for next in Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }) {
+        let (event, span) = next.map_err(|error| {
+            let problem = format!("not valid YAML or JSON at column {}: {}", error.marker().col() + 1, error.info());
+            InputError::new(file, problem, "fix the syntax there, and check that the file is not cut short")
+                .at(error.marker().line() as u32)
+        })?;
+        builder.accept(event, span.start.line() as u32)?;
+    }
+    builder.root.ok_or_else(|| InputError::new(file, "the file is empty", "check the step that writes it"))
+}
+
+/// A node with what an alias to it would cost.
+#[derive(Clone)]
+struct Measured {
+    node: Node,
+    bytes: usize,
+    height: usize,
+}
+
+struct Collection {
+    is_map: bool,
+    children: Vec<Node>,
+    line: u32,
+    anchor: usize,
+    function: Option<String>,
+    bytes_before: usize,
+    height: usize,
+}
+
+struct Builder<'a> {
+    file: &'a str,
+    open: Vec<Collection>,
+    anchors: HashMap<usize, Measured>,
+    bytes: usize,
+    root: Option<Node>,
+}
+
+impl Builder<'_> {
+    fn accept(&mut self, event: Event<'_>, line: u32) -> Result<(), InputError> {
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let plain = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none();
+                let kind = match &*value {
+                    "" | "~" | "null" | "Null" | "NULL" if plain && !self.expects_key() => NodeKind::Null,
+                    text => NodeKind::Scalar(Scalar { text: text.into(), plain }),
+                };
+                let bytes = NODE_BYTES + value.len();
+                self.bytes += bytes;
+                let node = call(tag.as_deref().and_then(function_name), Node { kind, line });
+                self.add(Measured { node, bytes, height: 0 }, anchor_id)
+            }
+            Event::SequenceStart { anchor_id, tag, .. } => self.start(false, line, anchor_id, tag.as_deref()),
+            Event::MappingStart { anchor_id, tag, .. } => self.start(true, line, anchor_id, tag.as_deref()),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(),
+            Event::Alias { anchor_id, .. } => {
+                let target = self.anchors.get(&anchor_id).cloned().ok_or_else(|| {
+                    self.error(line, "an alias is used inside its own anchor", "move the alias out of the anchor")
+                })?;
+                self.bytes += target.bytes;
+                if self.bytes > MAX_EXPANDED_BYTES {
+                    return Err(InputError::too_large(self.file, line, "aliases expand the document"));
+                }
+                self.check_nesting(target.height, line)?;
+                self.add(target, 0)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn expects_key(&self) -> bool {
+        self.open.last().is_some_and(|parent| parent.is_map && parent.children.len() % 2 == 0)
+    }
+
+    fn check_nesting(&self, extra: usize, line: u32) -> Result<(), InputError> {
+        if self.open.len() + extra > MAX_NESTING {
+            return Err(self.error(line, &format!("nested past the limit of {MAX_NESTING} levels"), "flatten it"));
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, is_map: bool, line: u32, anchor: usize, tag: Option<&Tag>) -> Result<(), InputError> {
+        self.check_nesting(1, line)?;
+        let (function, bytes_before) = (tag.and_then(function_name), self.bytes);
+        self.open.push(Collection { is_map, children: Vec::new(), line, anchor, function, bytes_before, height: 0 });
+        self.bytes += NODE_BYTES;
+        Ok(())
+    }
+
+    fn end(&mut self) -> Result<(), InputError> {
+        let Some(done) = self.open.pop() else { return Ok(()) };
+        let kind = if done.is_map { self.pair_up(done.children)? } else { NodeKind::List(done.children.into()) };
+        let node = call(done.function, Node { kind, line: done.line });
+        self.add(Measured { node, bytes: self.bytes - done.bytes_before, height: done.height + 1 }, done.anchor)
+    }
+
+    fn add(&mut self, child: Measured, anchor: usize) -> Result<(), InputError> {
+        let line = child.node.line;
+        if self.bytes > MAX_EXPANDED_BYTES {
+            return Err(InputError::too_large(self.file, line, "the document grows"));
+        }
+        if anchor != 0 {
+            self.anchors.insert(anchor, child.clone());
+        }
+        match self.open.last_mut() {
+            Some(parent) => {
+                parent.height = parent.height.max(child.height);
+                parent.children.push(child.node);
+            }
+            None if matches!(child.node.kind, NodeKind::Null) => {}
+            None if self.root.is_some() => {
+                return Err(self.error(line, "a second document starts here", "keep one document in a file"));
+            }
+            None => self.root = Some(child.node),
+        }
+        Ok(())
+    }
+
+    fn pair_up(&self, children: Vec<Node>) -> Result<NodeKind, InputError> {
+        let mut entries: Vec<(Scalar, Node)> = Vec::with_capacity(children.len() / 2);
+        let (mut seen, mut merged) = (HashSet::new(), Vec::new());
+        let mut children = children.into_iter();
+        while let (Some(key), Some(value)) = (children.next(), children.next()) {
+            let name = match key.kind {
+                NodeKind::Scalar(name) => name,
+                // CloudFormation has no such keys, but one in an unrelated resource need not stop a plan.
+                _ => Scalar::quoted(&key.to_json().to_string()),
+            };
+            if name.plain && &*name.text == "<<" {
+                merged.push(value);
+            } else if seen.insert(name.text.clone()) {
+                // The key's line, because a block value starts on the next one.
+                entries.push((name, Node { line: key.line, ..value }));
+            } else if !(self.open.is_empty() && is_inert(&name.text)) {
+                return Err(self.error(key.line, &format!("duplicate key `{}`", name.text), "keep one of the two"));
+            }
+        }
+        for source in merged.iter().flat_map(Node::one_or_many) {
+            if !source.is_map() {
+                return Err(self.error(source.line, "`<<` merges something that is not a map", "merge a map"));
+            }
+            entries.extend(source.entries().iter().filter(|(key, _)| seen.insert(key.text.clone())).cloned());
+        }
+        Ok(NodeKind::Map(entries.into()))
+    }
+
+    fn error(&self, line: u32, problem: &str, remedy: &str) -> InputError {
+        InputError::new(self.file, problem, remedy).at(line)
+    }
+}
+
+/// Deployed templates repeat these at the top level, where they decide nothing.
+fn is_inert(key: &str) -> bool {
+    matches!(key, "AWSTemplateFormatVersion" | "Description")
+}
+
+fn function_name(tag: &Tag) -> Option<String> {
+    match tag.parts() {
+        ("!", name @ ("Ref" | "Condition")) => Some(name.to_owned()),
+        ("!", name) if !name.is_empty() => Some(format!("Fn::{name}")),
+        _ => None,
+    }
+}
+
+fn call(function: Option<String>, argument: Node) -> Node {
+    let Some(function) = function else { return argument };
+    let line = argument.line;
+    // The short form of GetAtt is one string; the long form, which every reader takes, is a list.
+    let argument = match argument.text().and_then(|text| text.split_once('.')) {
+        Some((resource, attribute)) if function == "Fn::GetAtt" => {
+            Node { line, ..Node::list([resource, attribute].map(Node::string)) }
+        }
+        _ => argument,
+    };
+    Node { line, ..Node::map([(function.as_str(), argument)]) }
+}

@@ -1,0 +1,3 @@
+//! Tests of the real binary. Those that need AWS run it against the simulator, on loopback.
+
+mod support;
