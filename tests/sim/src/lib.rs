@@ -6,6 +6,7 @@
 mod action;
 mod caller;
 mod cfn;
+mod demo;
 mod eks;
 mod endpoint;
 mod error;
@@ -31,6 +32,7 @@ pub use cfn::{
     Assembly, ChangeSet, CustomRequest, CustomResponse, Deployed, Deployment, Drift, Execution, Output, Resource,
     Stack, StackEvent, StackStatus,
 };
+pub use demo::demo;
 pub use eks::{
     Cluster, Fixed, LaunchTemplateUse, Mover, NodeRepairConfig, Nodegroup, NodegroupSeed, RepairOverride, Roll,
     RollFailure, Scaling, Settings, SizeChange, Software, Taint, Update, UpdateConfig, UpdateKind, UpdateStatus,
