@@ -92,6 +92,7 @@ impl Stacks for Client {
                 physical_id: event.physical_resource_id,
                 type_name: event.resource_type.unwrap_or_default(),
                 reason: event.resource_status_reason,
+                at: event.timestamp.map_or(0.0, |time| time.as_secs_f64()),
                 token: event.client_request_token,
             });
             let new: Vec<_> = events.take_while(|event| !is_old(event)).collect();

@@ -9,9 +9,10 @@ use super::args::{EnvironmentArgs, InputArgs, PolicyArgs, RouteArgs, SourceArgs}
 use super::load::{self, Request};
 use super::terminal::{self, Watchdog};
 use crate::aws::Accounts;
-use crate::check::Purpose;
+use crate::check::{Purpose, Verified};
 use crate::cloud::Cloud;
 use crate::error::{Error, Outcome};
+use crate::execute::coverage::require_same_inputs;
 use crate::execute::stack::StackRun;
 use crate::plan::{Inputs, Plan, Route, Source};
 use crate::planner::{self, Policy};
@@ -39,7 +40,7 @@ pub struct Args {
     plan: Option<PathBuf>,
     /// Do not ask. This never overrides a finding
     #[arg(long, short)]
-    pub yes: bool,
+    yes: bool,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -47,9 +48,15 @@ pub struct Args {
     #[command(flatten)]
     route: RouteArgs,
     #[command(flatten)]
-    pub policy: PolicyArgs,
+    policy: PolicyArgs,
     #[command(flatten)]
-    pub environment: EnvironmentArgs,
+    environment: EnvironmentArgs,
+}
+
+impl Args {
+    fn show(&self, plan: Plan) -> Result<Verified, Error> {
+        terminal::show(plan, self.environment.format, &self.policy, None)
+    }
 }
 
 const NOT_OFFLINE: &str = "an offline comparison cannot be applied";
@@ -91,7 +98,7 @@ pub async fn run(args: Args, purpose: Purpose) -> Result<(), Error> {
             (cloud, planner::plan(&survey.inspection, Source::Deployed(Box::new(inputs)), &policy))
         }
     };
-    let verified = terminal::show(plan, args.environment.format, &args.policy, None)?;
+    let verified = args.show(plan)?;
     apply_direct::run(&cloud, &verified, args.yes, &watchdog).await
 }
 
@@ -123,11 +130,10 @@ async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchd
         );
     }
     saved.allow(&args.policy.allow);
-    let (Source::Deployed(inputs), Route::Stack) = (&saved.source, saved.route) else {
+    let Source::Deployed(inputs) = &saved.source else {
         let cloud = args.environment.connect().await;
         watchdog.guard(apply_direct::require_same_target(&cloud, &saved), Vec::new).await?;
-        let verified = terminal::show(saved, args.environment.format, &args.policy, None)?;
-        return apply_direct::run(&cloud, &verified, args.yes, watchdog).await;
+        return apply_direct::run(&cloud, &args.show(saved)?, args.yes, watchdog).await;
     };
     let mut inputs = (**inputs).clone();
     args.inputs.add_to(&mut inputs)?;
@@ -140,6 +146,13 @@ async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchd
             .map_or("other stacks".into(), |stack| stack.root.to_string());
         let problem = format!("the plan is for {}, and this run is for {here}", other.stack);
         return Err(Error::new(Outcome::Stale, problem).remedy("use the plan's account and region, or plan again"));
+    }
+    if saved.route == Route::Direct {
+        let survey = watchdog.guard(survey::templates(&cloud, &project, &inputs, Route::Direct), Vec::new).await?;
+        let now: Vec<_> =
+            survey.inspection.stacks.iter().filter(|stack| stack.selected).map(|stack| stack.binding.clone()).collect();
+        require_same_inputs(&saved.stacks, &now, &survey.old)?;
+        return apply_direct::run(&cloud, &args.show(saved)?, args.yes, watchdog).await;
     }
     let accepted = saved.findings.iter().filter(|finding| finding.allowed).map(|finding| finding.code);
     let strategy = Strategy { route: saved.route, order: saved.order, max_parallel: saved.max_parallel };
@@ -184,7 +197,7 @@ async fn deploy(
 ) -> Result<(), Error> {
     let (survey, plan) = watchdog.guard(run.plan(), Vec::new).await?;
     run.preflight(saved.unwrap_or(&plan), &survey, &plan)?;
-    let approved = terminal::show(plan.clone(), args.environment.format, &args.policy, None)?;
+    let approved = args.show(plan.clone())?;
     if !plan.deployments.iter().any(|deployment| purpose.runs(deployment)) {
         terminal::say(if plan.deployments.is_empty() {
             "Nothing was written.\n"

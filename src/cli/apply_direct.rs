@@ -15,13 +15,10 @@ fn access(stack: &StackId) -> Access {
     Access { region: stack.region.clone(), role: None }
 }
 
-/// A saved plan is for one account and region, and for its stacks as they were.
+/// A saved plan with no template is for one account and region, and for its stacks as they were.
 pub async fn require_same_target(cloud: &impl Cloud, plan: &Plan) -> Result<(), Error> {
-    let names_own_regions = matches!(&plan.source, Source::Deployed(inputs) if inputs.stack_name.is_none());
     for stack in plan.nodegroups.iter().map(|nodegroup| &nodegroup.address.stack) {
-        if let Some((wanted, region)) =
-            stack.region.as_ref().zip(cloud.default_region()).filter(|(a, b)| *a != b && !names_own_regions)
-        {
+        if let Some((wanted, region)) = stack.region.as_ref().zip(cloud.default_region()).filter(|(a, b)| *a != b) {
             let problem = format!("the plan is for region {wanted}, and this run is for {region}");
             return Err(Error::new(Outcome::Stale, problem).remedy(format!("pass --region {wanted}, or plan again")));
         }

@@ -69,6 +69,8 @@ pub struct StackEvent {
     pub type_name: String,
     pub status: StackStatus,
     pub reason: Option<String>,
+    /// In seconds since 1970.
+    pub at: f64,
     /// The token of the request that caused it.
     pub token: Option<String>,
 }

@@ -1,19 +1,22 @@
 //! Whether what is left to do is still what the user approved.
 
 use crate::error::Error;
-use crate::plan::{Kind, Nodes, Plan};
+use crate::plan::{Binding, Kind, Nodes, Plan};
 use crate::template::app::App;
 use crate::template::hold::Marker;
 
-/// `deployed` is what `fresh` was planned against. The approved plan's own progress does not make it stale.
-pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<(), Error> {
-    let stale = |why: String| Err(Error::stale(format!("the plan is stale: {why}")));
-    if let Some(gone) = approved.stacks.iter().find(|was| !fresh.stacks.iter().any(|now| now.stack == was.stack)) {
+fn stale(why: String) -> Result<(), Error> {
+    Err(Error::stale(format!("the plan is stale: {why}")))
+}
+
+/// `deployed` is what `fresh` was read from. The approved plan's own progress does not make it stale.
+pub fn require_same_inputs(approved: &[Binding], fresh: &[Binding], deployed: &App) -> Result<(), Error> {
+    if let Some(gone) = approved.iter().find(|was| !fresh.iter().any(|now| now.stack == was.stack)) {
         return stale(format!("{} is no longer among its stacks", gone.stack));
     }
-    for now in &fresh.stacks {
+    for now in fresh {
         let stack = &now.stack;
-        let Some(was) = approved.stacks.iter().find(|was| was.stack == *stack) else {
+        let Some(was) = approved.iter().find(|was| was.stack == *stack) else {
             return stale(format!("{stack} is not in it"));
         };
         let marker = deployed.root(stack).and_then(|root| Marker::of(&root.template));
@@ -28,6 +31,11 @@ pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<
             return stale(format!("the template, parameters or tags for {stack} have changed since it was made"));
         }
     }
+    Ok(())
+}
+
+pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<(), Error> {
+    require_same_inputs(&approved.stacks, &fresh.stacks, deployed)?;
     for now in fresh.nodegroups.iter().filter(|now| now.nodes != Nodes::Kept || !now.changes.is_empty()) {
         let address = &now.address;
         let was = approved.nodegroups.iter().find(|was| was.address == *address);

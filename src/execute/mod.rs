@@ -1,6 +1,6 @@
 //! Carries a verified plan out: observe, decide the next action, do it. AWS holds all the state.
 
-mod coverage;
+pub mod coverage;
 mod deployment;
 pub mod direct;
 mod gate;

@@ -17,7 +17,7 @@ pub struct Diff {
     pub construct_path: Option<String>,
     pub name: Option<NodegroupName>,
     pub presence: Presence,
-    /// False where a Condition that is not known decides whether it exists.
+    /// False where a Condition that is not known decides whether it exists, or its nested stack is out of sight.
     pub presence_is_certain: bool,
     pub edits: Vec<Edit>,
     pub old: Value,

@@ -139,10 +139,11 @@ fn nodegroups<'a>(
     for resource in old.resources().filter(|resource| resource.type_name() == NODEGROUP) {
         let is_selected = around.side.app.root(&resource.scope.stack().root).unwrap_or(resource.scope.stack()).selected;
         if is_selected && !survives(around.side, &resource) {
-            let mut diff =
-                Diff::new(resource.address(), properties(&resource), Value::absent(), deployed(&resource).cloned());
+            let (old, is_unseen) = (properties(&resource), is_unseen(around.side, &resource.address()));
+            let new = if is_unseen { old.clone() } else { Value::absent() };
+            let mut diff = Diff::new(resource.address(), old, new, deployed(&resource).cloned());
             diff.construct_path = resource.construct_path();
-            diff.presence_is_certain = resource.condition().known && !is_unseen(around.side, &resource.address());
+            diff.presence_is_certain = resource.condition().known && !is_unseen;
             diffs.push(diff);
         }
     }

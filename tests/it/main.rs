@@ -1,3 +1,14 @@
 //! Tests of the real binary. Those that need AWS run it against the simulator, on loopback.
 
+mod apps;
+mod apps_offline;
+mod change_set;
+mod direct;
+mod docs;
+mod doctor;
+mod findings;
+mod inspection;
+mod saved_plans;
+mod stack;
 mod support;
+mod templates;

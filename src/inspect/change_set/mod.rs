@@ -67,6 +67,11 @@ pub fn inspect(
         let stack = stacks.iter().find(|stack| stack.nested == key.0);
         let live = deployed.nodegroups.get(&key);
         let mut diff = diff(Address { stack: id.clone(), nested: key.0, logical_id: key.1 }, stack, live, &tags);
+        let is_unseen = |finding: &Finding| {
+            let place = [finding.nested.clone(), finding.logical_id.iter().cloned().collect()].concat();
+            finding.code == Code::NotInspected && diff.address.nested.starts_with(&place)
+        };
+        diff.presence_is_certain = !inspection.findings.iter().any(is_unseen);
         if let Some(version) = upgrade {
             (diff.cluster.version, diff.cluster.upgraded_by) = (version, Some(id.clone()));
         }

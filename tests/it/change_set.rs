@@ -1,0 +1,136 @@
+//! Change sets, live and from files.
+
+use ngplan_sim::{Action, PageSizes, Ripple, Sim, Switches};
+use serde_json::{Value, json};
+
+use crate::support::Workspace;
+use crate::templates::{AFTER, BEFORE, Edit, deployed, nodes};
+
+const LIVE: &str = "--stack-name Nodes --change-set-name c --format json";
+
+fn with_change_set(switches: Switches, old: &str, new: &str) -> (Sim, Workspace) {
+    let (sim, workspace) = deployed(switches, &nodes(old));
+    sim.world().create_change_set("c", &nodes(new)).unwrap();
+    sim.wait_until_settled();
+    (sim, workspace)
+}
+
+fn describe(sim: &Sim, with_values: bool) -> Value {
+    let input = json!({"StackName": "Nodes", "ChangeSetName": "c", "IncludePropertyValues": with_values});
+    sim.world().call_as_someone_else(Action::DescribeChangeSet, input).unwrap()
+}
+
+#[test]
+fn the_ripple_is_found_however_the_view_with_values_shows_it() {
+    for ripple in [Ripple::Omitted, Ripple::StaleNumber, Ripple::Placeholder] {
+        let (sim, workspace) = with_change_set(Switches { ripple, ..Switches::default() }, BEFORE, AFTER);
+        workspace
+            .write("plain.json", describe(&sim, false).to_string())
+            .write("values.json", describe(&sim, true).to_string());
+        sim.world().page_sizes = PageSizes::all(1);
+        let live = workspace.run(&format!("plan {LIVE}")).exits(0).finds("warning tag-only-roll");
+        assert_eq!(live.classification("Workers"), "combined", "{live}");
+        assert_eq!(live.nodegroup("Workers")["roll"]["nodes"], 3);
+        let files = |names: &str| workspace.run(&format!("plan --change-set-file {names} --format json")).exits(0);
+        let both = files("plain.json --change-set-file values.json");
+        assert_eq!(both.classification("Workers"), "combined");
+        assert_eq!(both.deployments(), ["Nodes Workers.LaunchTemplate.Version", "Nodes"]);
+        assert_eq!(files("plain.json").classification("Workers"), "combined");
+        assert!(files("values.json").finds("warning incomplete-change-set").classification("Workers").starts_with("combined"));
+        assert_eq!(sim.world().writes().len(), 0);
+    }
+}
+
+#[test]
+fn the_view_with_values_alone_cannot_prove_a_nodegroup_unchanged() {
+    let (sim, workspace) = with_change_set(Switches::default(), BEFORE, &BEFORE.with_new_launch_template_data());
+    workspace.write("values.json", describe(&sim, true).to_string());
+    workspace
+        .run("plan --change-set-file values.json")
+        .exits(0)
+        .says("cannot prove")
+        .never_says("No nodegroup is affected");
+}
+
+#[test]
+fn an_empty_change_set_is_nothing_to_do() {
+    let (sim, workspace) = with_change_set(Switches::default(), BEFORE, BEFORE);
+    let live = workspace.run(&format!("plan {LIVE}")).exits(0);
+    assert_eq!((live.classification("Workers"), live.deployments()), ("none".into(), vec![]));
+    workspace
+        .write("empty.json", describe(&sim, false).to_string())
+        .run("plan --change-set-file empty.json")
+        .exits(0)
+        .says("Nothing to do");
+    workspace.run("plan --stack-name Nodes --change-set-name other").exits(1).says("has no change set other");
+}
+
+#[test]
+fn the_consoles_bare_array_is_read_and_a_role_updated_in_place_is_no_alarm() {
+    let detail = |name: &str, entity: &str| json!({"target": {"attribute": "Properties", "name": name}, "evaluation": "Dynamic", "changeSource": "ResourceAttribute", "causingEntity": entity});
+    let change = |id: &str, kind: &str, replacement: &str, details: Value| json!({"type": "Resource", "resourceChange": {"action": "Modify", "logicalResourceId": id, "physicalResourceId": "prod/workers", "resourceType": kind, "replacement": replacement, "scope": ["Tags"], "details": details, "changeSetId": null}});
+    let tags = json!({"target": {"attribute": "Tags", "name": null}, "evaluation": "Static", "changeSource": null});
+    let changes = |role_is_replaced: &str| {
+        json!([
+            change("Role", "AWS::IAM::Role", role_is_replaced, json!([tags])),
+            change("Template", "AWS::EC2::LaunchTemplate", "False", json!([tags])),
+            change(
+                "Workers",
+                "AWS::EKS::Nodegroup",
+                "Conditional",
+                json!([tags, detail("NodeRole", "Role.Arn"), detail("LaunchTemplate", "Template.LatestVersionNumber")])
+            ),
+        ])
+    };
+    let workspace = Workspace::offline();
+    let plan = |changes: Value| {
+        workspace.write("c.json", changes.to_string()).run("plan --change-set-file c.json --format json").exits(0)
+    };
+    let in_place = plan(changes("False"));
+    assert_eq!((in_place.classification("Workers"), in_place.findings()), ("combined?".into(), vec![]));
+    assert_eq!(plan(changes("True")).classification("Workers"), "replacement");
+    plan(changes("Conditional")).finds("warning possible-replacement");
+}
+
+#[test]
+fn a_file_that_is_not_a_whole_change_set_is_refused() {
+    let (sim, workspace) = with_change_set(Switches::default(), BEFORE, AFTER);
+    sim.world().page_sizes = PageSizes::all(1);
+    workspace
+        .write("first.json", describe(&sim, false).to_string())
+        .run("plan --change-set-file first.json")
+        .exits(1)
+        .says("last page is missing");
+    workspace.write("t.yaml", BEFORE).run("plan --change-set-file t.yaml").exits(1).says("t.yaml:1: not a change set");
+}
+
+#[test]
+fn apply_makes_the_calls_and_leaves_a_future_launch_template_version_to_the_deployment() {
+    let old = BEFORE.set("Labels: {a: '1', b: '2'}");
+    let (sim, workspace) = with_change_set(Switches::default(), &old, &AFTER.set("Labels: {a: '3'}"));
+    sim.world().call_as_someone_else(Action::UpdateNodegroupConfig, json!({"clusterName": "prod", "nodegroupName": "workers", "labels": {"addOrUpdateLabels": {"theirs": "x"}}})).unwrap();
+    workspace.run(&format!("prepare {LIVE} --yes")).exits(2);
+    let applied = workspace.run(&format!("apply {LIVE} --route direct --yes")).exits(0);
+    applied.finds("warning stack-left-behind").finds("warning left-to-deployment");
+    assert_eq!(sim.world().accepted_writes(), [Action::TagResource, Action::UpdateNodegroupConfig]);
+    assert_eq!(json!(sim.world().nodegroup("prod", "workers").settings.labels), json!({"a": "3", "theirs": "x"}));
+}
+
+#[test]
+fn apply_rolls_one_nodegroup_at_a_time_when_asked() {
+    let template = |release: &str| {
+        BEFORE
+            .set(&format!("ReleaseVersion: {release}"))
+            .with_nodegroup("Others", &format!("ReleaseVersion: {release}"))
+    };
+    let (sim, workspace) = with_change_set(
+        Switches::default(),
+        &template("1.33.3-20250821"),
+        &template("1.33.5-20251029").set("Labels: {a: b}"),
+    );
+    sim.world().timing.roll = std::time::Duration::from_millis(700);
+    workspace.run(&format!("apply {LIVE} --route direct --max-parallel 1 --yes")).exits(0);
+    let world = sim.world();
+    assert_eq!(world.nodegroups().iter().map(|it| it.roll_count()).collect::<Vec<_>>(), [1, 1]);
+    assert_eq!(world.peak_concurrent_rolls(), 1);
+}

@@ -1,0 +1,149 @@
+//! Findings that two templates are enough for, and the flags that act on them.
+
+use crate::support::Workspace;
+use crate::templates::{AFTER, BEFORE, Edit, compare};
+
+#[track_caller]
+fn assert_finds(old: &str, new: &str, expected: &[&str]) {
+    let run =
+        compare(old, new, "").exits(if expected.iter().any(|finding| finding.starts_with("error")) { 3 } else { 0 });
+    assert_eq!(run.findings(), expected, "{run}");
+}
+
+fn release(release: &str) -> String {
+    BEFORE.set(&format!("ReleaseVersion: {release}"))
+}
+
+#[test]
+fn replacements() {
+    let spot = BEFORE.set("CapacityType: SPOT");
+    assert_finds(BEFORE, &spot, &["error replacement-name-collision"]);
+    assert_finds(BEFORE, &spot.edit("Name: workers", "Name: spot"), &[]);
+    assert_finds(BEFORE, &spot.edit("!Ref ClusterName", "other"), &[]);
+    assert_finds(BEFORE, &BEFORE.edit("  Workers:", "  Renamed:"), &["error replacement-name-collision"]);
+}
+
+#[test]
+fn launch_templates() {
+    assert_finds(BEFORE, &BEFORE.edit("WorkerTemplate", "Other"), &["error launch-template-swapped"]);
+    let without = BEFORE.edit("      LaunchTemplate:\n        Id: !Ref WorkerTemplate\n        Version: !GetAtt WorkerTemplate.LatestVersionNumber\n", "");
+    assert_finds(BEFORE, &without, &["error launch-template-swapped"]);
+    assert_finds(&without, BEFORE, &["error launch-template-swapped"]);
+    let custom =
+        BEFORE.edit("InstanceType: m7i.large", "ImageId: ami-1").edit("      AmiType: AL2023_x86_64_STANDARD\n", "");
+    assert_finds(&custom, &custom.set("Version: '1.33'"), &["error custom-ami-with-version"]);
+    assert_finds(&custom, &custom.edit("ami-1", "ami-2"), &[]);
+}
+
+#[test]
+fn releases() {
+    let old = release("1.33.3-20250821");
+    assert_finds(&old, &release("1.33.5-20251029"), &[]);
+    assert_finds(&old, &release("1.33.0-20250601"), &["warning downgrade"]);
+    assert_finds(&old, &release("1.34.1-20251029"), &["warning release-version-mismatch"]);
+    assert_finds(&old, &release("1.34-20251029"), &["warning release-version-mismatch"]);
+    assert_finds(&old, &old.set("Version: '1.34'"), &["error release-version-mismatch"]);
+    assert_finds(&old, &release("1.49.0-713f44ce"), &["error release-version-mismatch"]);
+    let bottlerocket =
+        |to: &str| release(to).edit("AL2023_x86_64_STANDARD", "BOTTLEROCKET_x86_64").set("Version: '1.33'");
+    assert_finds(&bottlerocket("1.28.0-0ab4fab4"), &bottlerocket("1.49.0-713f44ce"), &[]);
+    assert_finds(&bottlerocket("1.49.0-713f44ce"), &bottlerocket("1.9.0-0ab4fab4"), &["warning downgrade"]);
+}
+
+#[test]
+fn kubernetes_versions() {
+    let old = BEFORE.with_cluster("1.32", "1.32");
+    assert_finds(&old, &BEFORE.with_cluster("1.33", "1.33"), &[]);
+    assert_finds(&old, &BEFORE.with_cluster("1.32", "1.33"), &["error version-not-reachable"]);
+    assert_finds(&old, &BEFORE.with_cluster("1.33", "1.32"), &["warning nodes-behind-cluster"]);
+    assert_finds(&BEFORE.set("Version: '1.30'"), &BEFORE.set("Version: '1.9'"), &["error downgrade"]);
+    let al2 = |version| BEFORE.with_cluster(version, version).edit("AL2023_x86_64_STANDARD", "AL2_x86_64");
+    assert_finds(&al2("1.32"), &al2("1.33"), &["error version-not-reachable"]);
+}
+
+#[test]
+fn sizes_and_config() {
+    assert_finds(
+        BEFORE,
+        &BEFORE.edit("MaxSize: 12", "MaxSize: 2"),
+        &["error invalid-scaling", "warning desired-size-reset"],
+    );
+    assert_finds(BEFORE, &BEFORE.edit("        DesiredSize: 3\n", "").edit("MaxSize: 12", "MaxSize: 20"), &[]);
+    assert_finds(BEFORE, &BEFORE.set("UpdateConfig: {MaxUnavailable: 13}"), &["error invalid-scaling"]);
+    for line in [
+        "Taints: [{Key: a, Effect: NoSchedule}]",
+        "Labels: {k8s.io/role: a}",
+        "UpdateConfig: {MaxUnavailable: many}",
+        "UpdateConfig: {MaxUnavailable: 1, MaxUnavailablePercentage: 5}",
+    ] {
+        assert_finds(BEFORE, &BEFORE.set(line), &["error invalid-config"]);
+        assert_finds(&BEFORE.set(line), &BEFORE.set(line), &[]);
+    }
+    assert_finds(BEFORE, &BEFORE.set("Lables: {a: b}"), &["warning unknown-property"]);
+    assert_eq!(
+        compare(BEFORE, &BEFORE.set("Lables: {a: b}").with_new_launch_template_data(), "").classification("Workers"),
+        "combined"
+    );
+}
+
+#[test]
+fn rolls() {
+    let forced = BEFORE.set("ForceUpdateEnabled: true");
+    assert_finds(&forced, &forced.with_new_launch_template_data(), &["note forced-roll"]);
+    assert_finds(BEFORE, &AFTER.with_new_launch_template_data(), &[]);
+    let block = BEFORE.set("CapacityType: CAPACITY_BLOCK");
+    assert_finds(&block, &block.with_new_launch_template_data(), &["error capacity-block-not-empty"]);
+    assert_finds(
+        &block,
+        &block.with_new_launch_template_data().edit("Size: 3", "Size: 0"),
+        &["warning desired-size-reset"],
+    );
+    assert_finds(
+        &BEFORE.with_resource("Queue: {Type: AWS::SQS::Queue}"),
+        AFTER,
+        &["warning tag-only-roll", "warning early-removal"],
+    );
+}
+
+#[test]
+fn allow_and_fail_on() {
+    let spot = BEFORE.set("CapacityType: SPOT");
+    compare(BEFORE, &spot, "--fail-on replacement").exits(3);
+    let allowed = compare(BEFORE, &spot, "--allow replacement-name-collision").exits(0);
+    assert_eq!(allowed.json()["findings"][0]["allowed"], true);
+    compare(BEFORE, &spot, "--allow replacement-name-collision --fail-on replacement").exits(4);
+    for (flags, code) in [
+        ("combined", 4),
+        ("replacement,roll", 4),
+        ("tag-only-roll", 4),
+        ("replacement,uncertain,scale-in", 0),
+        ("rol", 2),
+    ] {
+        compare(BEFORE, AFTER, &format!("--fail-on {flags}")).exits(code);
+    }
+}
+
+#[test]
+fn every_code_is_explained() {
+    let workspace = Workspace::offline();
+    workspace.run("explain scale-in").exits(0).says("Cause: ").says("Remedy: ").says("Source: ");
+    workspace.run("explain").exits(0).says("unsafe-handover");
+    workspace.run("explain scalein").exits(2).says("ngplan explain");
+}
+
+#[test]
+fn wrong_usage_is_exit_2() {
+    let workspace = Workspace::offline();
+    workspace.write("t.yaml", BEFORE);
+    for line in [
+        "plan",
+        "plan t.yaml",
+        "apply t.yaml --from t.yaml --yes",
+        "plan t.yaml --first-deploy --max-parallel 0",
+        "update --cluster-name a --nodegroup-name b",
+    ] {
+        workspace.run(line).exits(2);
+    }
+    workspace.run("plan t.yaml --first-deploy --parameter hunter2").exits(2).never_says("hunter2");
+    workspace.run("completions bash").exits(0).says("--change-set-name");
+}

@@ -1,0 +1,323 @@
+//! The stack route on one stack, under each of the three handler modes.
+
+use std::time::Duration;
+
+use ngplan_sim::{Action, Effect, Fault, HandlerMode, RollFailure, Sim, StackStatus, Switches};
+use serde_json::json;
+
+use crate::support::{Run, Workspace};
+use crate::templates::{AFTER, BEFORE, Edit, deployed, in_every_mode, nodes};
+
+const COMBINED: &str = "cannot be combined with other updates";
+
+fn ngplan(workspace: &Workspace, command: &str, template: &str, flags: &str) -> Run {
+    let yes = if command == "plan" { "" } else { "--yes" };
+    workspace.write("t.yaml", template).run(&format!("{command} t.yaml --stack-name Nodes --format json {yes} {flags}"))
+}
+
+fn rolls(sim: &Sim) -> Vec<usize> {
+    sim.world().nodegroups().iter().map(|nodegroup| nodegroup.roll_count()).collect()
+}
+
+#[track_caller]
+fn assert_arrived(sim: &Sim, template: &str) {
+    let world = sim.world();
+    assert_eq!(world.stack("Nodes").template(), template);
+    assert!(world.drift("Nodes").is_empty(), "{:?}", world.drift("Nodes"));
+    assert!(world.change_sets("Nodes").iter().all(|change_set| change_set.was_executed()));
+}
+
+#[track_caller]
+fn assert_writes_nothing(sim: &Sim, run: impl FnOnce() -> Run) {
+    sim.world().clear_log();
+    let run = run();
+    assert_eq!(sim.world().writes().len(), 0, "{run}");
+}
+
+#[test]
+fn after_prepare_the_users_own_deployment_passes() {
+    in_every_mode(|switches| {
+        let (sim, workspace) = deployed(switches, &nodes(BEFORE).tag("release", "1"));
+        let own = nodes(AFTER).tag("release", "2");
+        sim.deploy(&own).assert_failed_with(COMBINED);
+        ngplan(&workspace, "prepare", AFTER, "--tag release=2").exits(0).says("Workers UPDATE_COMPLETE");
+        assert_eq!(rolls(&sim), [0]);
+        assert!(sim.world().stack("Nodes").template().contains("Workers.LaunchTemplate.Version"));
+        assert_writes_nothing(&sim, || ngplan(&workspace, "prepare", AFTER, "--tag release=2").exits(0));
+        sim.deploy(&own).assert_succeeded();
+        assert_eq!(rolls(&sim), [1]);
+        assert_arrived(&sim, AFTER);
+    });
+}
+
+#[test]
+fn apply_ends_with_the_users_template_and_is_not_repeated() {
+    in_every_mode(|switches| {
+        let (sim, workspace) = deployed(switches, &nodes(BEFORE));
+        let new = AFTER.set("Taints: [{Key: k, Effect: NO_EXECUTE}]") + "# a comment\n";
+        assert_writes_nothing(&sim, || {
+            workspace.write("t.yaml", &new).run("apply t.yaml --stack-name Nodes").exits(2).says("pass --yes")
+        });
+        assert_writes_nothing(&sim, || {
+            let plan = ngplan(&workspace, "plan", &new, "").exits(0);
+            assert_eq!(plan.nodegroup("Workers")["roll"], json!({"nodes": 3, "forced": false, "minutes": 15}));
+            assert_eq!(plan.json()["deployments"][0]["holds"][0]["value"], "1");
+            plan
+        });
+        assert_eq!(ngplan(&workspace, "apply", &new, "").exits(0).deployments().len(), 3);
+        assert_arrived(&sim, &new);
+        assert_eq!(rolls(&sim), [1]);
+        assert_eq!(sim.world().combined_updates_refused(), 0);
+        assert_writes_nothing(&sim, || ngplan(&workspace, "apply", &new, "").exits(0));
+        assert_writes_nothing(&sim, || {
+            ngplan(&workspace, "prepare", &new.set("Labels: {a: b}"), "").exits(0).says("No split is needed")
+        });
+    });
+}
+
+#[test]
+fn a_launch_template_left_ahead_makes_a_label_edit_combined() {
+    in_every_mode(|switches| {
+        let (sim, workspace) = deployed(switches, &nodes(BEFORE));
+        sim.deploy(&nodes(AFTER)).assert_failed_with(COMBINED);
+        let unchanged = ngplan(&workspace, "plan", BEFORE, "").exits(0).finds("warning launch-template-ahead");
+        assert_eq!(unchanged.classification("Workers"), "none");
+        let new = BEFORE.set("Labels: {a: b}");
+        sim.world().create_change_set("c", &nodes(&new)).unwrap();
+        let of_change_set = workspace.run("plan --stack-name Nodes --change-set-name c --format json").exits(0);
+        assert!(of_change_set.classification("Workers").starts_with("combined"), "{of_change_set}");
+        let applied = ngplan(&workspace, "apply", &new, "").exits(0).finds("warning change-sets-deleted");
+        assert_eq!(applied.classification("Workers"), "combined");
+        assert_arrived(&sim, &new);
+        assert_eq!(rolls(&sim), [1]);
+    });
+}
+
+#[test]
+fn killed_after_any_write_it_finishes_with_one_roll_each_and_never_two_at_once() {
+    let old = BEFORE.with_nodegroup("Others", "Labels: {a: a}");
+    let new = AFTER.with_nodegroup("Others", "Labels: {a: b}");
+    in_every_mode(|switches| {
+        // Three deployments, each a change set that is created and executed.
+        for write in 1..=6 {
+            let (sim, workspace) = deployed(switches.clone(), &nodes(&old));
+            sim.world().timing.roll = Duration::from_millis(300);
+            let line = "apply t.yaml --stack-name Nodes --max-parallel 1 --yes";
+            // The world stays locked until the process is dead, so it never hears the answer.
+            let (reached, written) = std::sync::mpsc::channel();
+            let (killed, dead) = std::sync::mpsc::channel::<()>();
+            sim.world().after_write(write, move |_| {
+                reached.send(()).unwrap();
+                dead.recv().unwrap();
+            });
+            let mut first = workspace.write("t.yaml", &new).spawn(line);
+            written.recv_timeout(Duration::from_secs(120)).unwrap();
+            first.kill().unwrap();
+            first.wait().unwrap();
+            killed.send(()).unwrap();
+            workspace.run(line).exits(0);
+            assert_arrived(&sim, &new);
+            assert_eq!(rolls(&sim), [1, 1], "killed after write {write}");
+            assert_eq!(sim.world().peak_concurrent_rolls(), 1);
+        }
+    });
+}
+
+#[test]
+fn two_runs_at_once_roll_once() {
+    in_every_mode(|switches| {
+        let (sim, workspace) = deployed(switches, &nodes(BEFORE));
+        workspace.write("t.yaml", AFTER);
+        for child in [(); 2].map(|()| workspace.spawn("apply t.yaml --stack-name Nodes --yes")) {
+            Run::of(child).exits(0);
+        }
+        assert_arrived(&sim, AFTER);
+        assert_eq!(rolls(&sim), [1]);
+    });
+}
+
+#[test]
+fn accents_and_secrets_survive_and_are_never_printed() {
+    in_every_mode(|switches| {
+        let user_data = "UserData: {Fn::Base64: !Sub 'echo café déjà ${Token}'}\n        InstanceType:";
+        let prepare = |template: &str| {
+            template.edit("InstanceType:", user_data).with_parameter("Token: {Type: String, NoEcho: true}")
+        };
+        let (sim, workspace) = deployed(switches, &nodes(&prepare(BEFORE)).parameter("Token", "hunter2"));
+        let data = || {
+            let world = sim.world();
+            let used = world.nodegroup("prod", "workers").settings.software.launch_template.clone().unwrap();
+            world.launch_template(&used.id).data(used.version)["UserData"].clone()
+        };
+        let original = data();
+        let same = ngplan(&workspace, "plan", &prepare(BEFORE), "").exits(0);
+        assert_eq!((same.classification("Workers"), same.deployments()), ("none".into(), vec![]));
+        ngplan(&workspace, "apply", &prepare(AFTER), "").exits(0).never_says("hunter2").never_says("echo caf");
+        assert_eq!((data(), rolls(&sim)), (original.clone(), vec![1]));
+        assert_eq!(sim.world().stack("Nodes").parameters()["Token"], "hunter2");
+
+        let relabelled = prepare(AFTER).set("Labels: {a: b}");
+        ngplan(&workspace, "plan", &relabelled, "--parameter Token=swordfish --out plan.json")
+            .exits(0)
+            .never_says("swordfish");
+        assert!(!workspace.read("plan.json").contains("swordfish"));
+        workspace.run("apply --plan plan.json --yes").exits(2).says("--parameter Token=");
+        workspace.run("apply --plan plan.json --parameter Token=swordfish --yes").exits(0).never_says("swordfish");
+        assert_ne!(data(), original);
+        assert_eq!(rolls(&sim), [2]);
+    });
+}
+
+#[test]
+fn an_edit_that_only_the_change_set_shows_stops_it_until_the_user_says_so() {
+    let with_user_data =
+        |word: &str| BEFORE.edit("InstanceType:", &format!("UserData: !Base64 'echo {word}'\n        InstanceType:"));
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&with_user_data("é")));
+    let new = with_user_data("è").set("Labels: {a: b}");
+    ngplan(&workspace, "apply", &new, "").exits(5).says("in a combined update").says("--expect-roll");
+    assert!(sim.world().change_sets("Nodes").iter().all(|change_set| change_set.was_executed()));
+    ngplan(&workspace, "apply", &new, "--expect-roll Workers").exits(0);
+    assert_arrived(&sim, &new);
+    assert_eq!((rolls(&sim), sim.world().combined_updates_refused()), (vec![1], 0));
+}
+
+#[test]
+fn resetting_forty_nodes_to_two_is_blocked() {
+    in_every_mode(|switches| {
+        let old = BEFORE.edit("Size: 3", "Size: 2").edit("MaxSize: 12", "MaxSize: 50");
+        let (sim, workspace) = deployed(switches, &nodes(&old));
+        sim.world().autoscale("prod", "workers", 40);
+        let new = old.edit("MaxSize: 50", "MaxSize: 60");
+        for command in ["prepare", "apply"] {
+            assert_writes_nothing(&sim, || {
+                ngplan(&workspace, command, &new, "").exits(3).finds("error scale-in").says("from 40 nodes to 2")
+            });
+        }
+        ngplan(&workspace, "plan", &old.set("Labels: {a: b}"), "").exits(0).finds("warning desired-size-drift");
+        ngplan(&workspace, "apply", &new.edit("        DesiredSize: 2\n", ""), "").exits(0);
+        assert_eq!(sim.world().nodegroup("prod", "workers").settings.scaling.desired_size, 40);
+    });
+}
+
+#[test]
+fn a_control_plane_upgrade_is_its_own_deployment_and_comes_first() {
+    in_every_mode(|switches| {
+        let (sim, workspace) = deployed(switches, &nodes(&BEFORE.with_cluster("1.32", "1.32")));
+        let new = AFTER.with_cluster("1.33", "1.33");
+        let applied = ngplan(&workspace, "apply", &new, "").exits(0);
+        let version = "Nodes Workers.Version Workers.LaunchTemplate.Version";
+        assert_eq!(applied.deployments(), [format!("{version} Workers.Tags"), version.into(), "Nodes".into()]);
+        let position = |text: &str| applied.stderr.find(text).unwrap_or_else(|| panic!("{text} in {applied}"));
+        assert!(position("Cluster UPDATE_COMPLETE") < position("Nodes UPDATE_COMPLETE"));
+        assert!(position("Nodes UPDATE_COMPLETE") < position("Workers UPDATE_IN_PROGRESS"));
+        assert_arrived(&sim, &new);
+        assert_eq!(
+            (rolls(&sim), &*sim.world().nodegroup("own", "workers").settings.software.version.clone()),
+            (vec![1], "1.33")
+        );
+    });
+}
+
+#[test]
+fn the_stacks_settings_are_carried_over() {
+    let rollback = json!({"MonitoringTimeInMinutes": 0, "RollbackTriggers": [{"Arn": "arn:aws:cloudwatch:eu-west-1:111122223333:alarm:a", "Type": "AWS::CloudWatch::Alarm"}]});
+    let with_role = |template: &str| template.with_resource("Role: {Type: AWS::IAM::Role}");
+    let first = nodes(&with_role(BEFORE))
+        .parameter("Subnets", "subnet-1")
+        .tag("team", "a")
+        .tag("old", "x")
+        .role("arn:aws:iam::111122223333:role/deployer");
+    let first = first
+        .capabilities(&["CAPABILITY_IAM"])
+        .with("NotificationARNs", json!(["arn:aws:sns:eu-west-1:111122223333:t"]))
+        .with("RollbackConfiguration", rollback);
+    let (sim, workspace) = deployed(Switches::default(), &first);
+    let settings = || {
+        let world = sim.world();
+        let stack = world.stack("Nodes");
+        json!([
+            stack.parameters(),
+            stack.role(),
+            stack.capabilities(),
+            stack.notification_arns(),
+            stack.rollback_configuration().map(|it| &it["RollbackTriggers"])
+        ])
+    };
+    let before = settings();
+    ngplan(&workspace, "apply", &with_role(AFTER), "--tag new=y --remove-tag old").exits(0);
+    assert_eq!(settings(), before);
+    assert_eq!(json!(sim.world().stack("Nodes").tags()), json!({"team": "a", "new": "y"}));
+}
+
+#[test]
+fn a_large_template_needs_a_bucket_before_anything_is_written() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    // Comments do not reach the held template, so only the last deployment is too large.
+    let large = format!("{AFTER}# {}\n", "x".repeat(52_000));
+    assert_writes_nothing(&sim, || ngplan(&workspace, "apply", &large, "").exits(1).says("--s3-bucket"));
+    sim.world().add_bucket("staging");
+    ngplan(&workspace, "apply", &large, "--s3-bucket staging").exits(0);
+    assert_arrived(&sim, &large);
+}
+
+#[test]
+fn a_failed_deployment_is_reported_and_the_next_run_finishes() {
+    for flags in ["", "--disable-rollback"] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+        sim.world().fail_next_roll(RollFailure::new("PodEvictionFailure", &["ip-10-0-1-7"]));
+        let failed = ngplan(&workspace, "apply", AFTER, flags).exits(1).says("PodEvictionFailure").says("ip-10-0-1-7");
+        failed.says("done: Nodes, holding Workers.LaunchTemplate.Version").says("not done: Nodes, as written");
+        let status = if flags.is_empty() { StackStatus::UpdateRollbackComplete } else { StackStatus::UpdateFailed };
+        assert_eq!(sim.world().stack("Nodes").status, status);
+        ngplan(&workspace, "apply", AFTER, flags).exits(0);
+        assert_arrived(&sim, AFTER);
+        assert_eq!(sim.world().nodegroup("prod", "workers").launch_template_version(), Some(2));
+    }
+}
+
+#[test]
+fn drift_is_named_where_it_gets_in_the_way() {
+    let old = BEFORE.set("ReleaseVersion: 1.33.3-20250821");
+    let (sim, workspace) = deployed(Switches { handler_mode: HandlerMode::Live, ..Switches::default() }, &nodes(&old));
+    sim.world().autoscale("prod", "workers", 5);
+    ngplan(&workspace, "apply", &old.with_new_launch_template_data(), "")
+        .exits(1)
+        .says("DesiredSize is 3 in the template and 5 in EKS");
+    workspace
+        .run("update --cluster-name prod --nodegroup-name workers --release-version 1.33.4-20250920 --yes")
+        .exits(0)
+        .says("stack-left-behind");
+    let new = BEFORE.set("ReleaseVersion: 1.33.5-20251029").set("Labels: {a: b}");
+    ngplan(&workspace, "apply", &new, "").exits(3).finds("error version-drift");
+}
+
+#[test]
+fn an_unreadable_launch_template_is_taken_to_be_ahead() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    sim.world().inject(Fault::on(Action::GetResource, Effect::Deny));
+    let new = BEFORE.set("Labels: {a: b}");
+    assert_eq!(
+        ngplan(&workspace, "apply", &new, "").exits(0).finds("warning not-inspected").classification("Workers"),
+        "combined?"
+    );
+    assert_eq!(rolls(&sim), [0]);
+    assert_eq!(sim.world().nodegroup("prod", "workers").settings.labels["a"], "b");
+}
+
+#[test]
+fn a_value_from_ssm_is_held_at_what_was_deployed() {
+    let template = BEFORE
+        .set("ReleaseVersion: !Ref Release")
+        .with_parameter("Release: {Type: 'AWS::SSM::Parameter::Value<String>', Default: /release}");
+    let (sim, workspace) =
+        deployed(Switches::default(), &ngplan_sim::Deployment::new("Other", "Resources: {Q: {Type: AWS::SQS::Queue}}"));
+    sim.world().set_ssm_parameter("/release", "1.33.3-20250821");
+    ngplan(&workspace, "prepare", &template, "").exits(0).says("No split is needed");
+    assert_eq!(ngplan(&workspace, "apply", &template, "").exits(0).classification("Workers"), "create");
+    sim.world().set_ssm_parameter("/release", "1.33.5-20251029");
+    let new = template.set("Labels: {a: b}");
+    assert_eq!(ngplan(&workspace, "apply", &new, "").exits(0).classification("Workers"), "combined?");
+    assert_arrived(&sim, &new);
+    assert_eq!(rolls(&sim), [1]);
+    assert_writes_nothing(&sim, || ngplan(&workspace, "apply", &new, "").exits(0));
+}
