@@ -12,6 +12,7 @@ mod check;
 #[cfg(feature = "cli")]
 mod cli;
 mod cloud;
+mod custom_resource;
 mod diagnosis;
 mod digest;
 mod error;
@@ -33,3 +34,4 @@ mod template;
 
 #[cfg(feature = "cli")]
 pub use cli::run_cli;
+pub use custom_resource::{Host, Provider};

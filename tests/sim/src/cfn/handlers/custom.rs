@@ -189,8 +189,9 @@ impl World {
         }
         let key =
             ["StackId", "LogicalResourceId", "RequestId"].map(|it| event[it].as_str().unwrap_or_default()).join("|");
+        let date = humantime::format_rfc3339_seconds(self.epoch + self.now()).to_string().replace(['-', ':'], "");
         let target = format!(
-            "{RESPONSE_BUCKET}{}?X-Amz-Algorithm=AWS4-HMAC-SHA256&X-Amz-SignedHeaders=host&X-Amz-Expires=7200&X-Amz-Signature={}",
+            "{RESPONSE_BUCKET}{}?X-Amz-Algorithm=AWS4-HMAC-SHA256&X-Amz-Date={date}&X-Amz-SignedHeaders=host&X-Amz-Expires=7200&X-Amz-Signature={}",
             utf8_percent_encode(&key, ESCAPED_IN_KEY),
             self.ids.hex(64),
         );

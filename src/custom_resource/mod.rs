@@ -1,0 +1,59 @@
+//! `Custom::NodegroupUpdate`: CloudFormation's requests, carried out by the direct route's engine.
+//!
+//! A request is served in legs, one for each invocation of the function. Lambda may run any leg twice, so a leg
+//! trusts only the request, its continuation and what AWS shows.
+
+mod continuation;
+mod converge;
+mod guard;
+mod leg;
+mod properties;
+mod request;
+mod response;
+mod response_url;
+mod standing;
+
+use std::time::{Duration, SystemTime};
+
+use aws_config::SdkConfig;
+use serde_json::Value as Json;
+
+use crate::aws;
+pub use leg::handle;
+
+/// What one invocation needs of Lambda and the network. An error must not hold the response URL.
+#[allow(async_fn_in_trait, reason = "the function runs on one thread")]
+pub trait Host {
+    /// One PUT to CloudFormation's response URL. Any status but a success is an error.
+    async fn put_response(&self, url: &str, body: &str) -> Result<(), String>;
+    /// Invokes this function again, asynchronously.
+    async fn invoke_self(&self, payload: &Json) -> Result<(), String>;
+    /// Until this invocation is killed.
+    fn time_left(&self) -> Duration;
+    /// The wall clock, which alone is shared between legs.
+    fn now(&self) -> SystemTime;
+}
+
+/// Serves `Custom::NodegroupUpdate` with the AWS identity of the environment.
+#[non_exhaustive]
+pub struct Provider {
+    config: SdkConfig,
+    client: aws::Client,
+}
+
+impl Provider {
+    pub async fn from_env() -> Self {
+        let config = aws::config_loader().load().await;
+        Self { client: aws::Client::new(&config), config }
+    }
+
+    /// For the host's own Lambda client.
+    pub fn sdk_config(&self) -> &SdkConfig {
+        &self.config
+    }
+
+    /// Serves one invocation. An error means that CloudFormation could not be answered, so Lambda should retry.
+    pub async fn handle(&self, event: &Json, host: &impl Host) -> Result<(), String> {
+        handle(event, &self.client, host, self.config.endpoint_url()).await
+    }
+}

@@ -1,0 +1,82 @@
+//! The presigned URL that takes a request's answer. Its query is a credential, so it has no `Debug` or `Display`.
+
+use std::time::UNIX_EPOCH;
+
+use url::Url;
+
+const BUCKET_PREFIX: &str = "cloudformation-custom-resource-response-";
+const AWS_DOMAINS: [&str; 3] = [".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu"];
+
+pub struct ResponseUrl {
+    text: String,
+    /// When CloudFormation sent the request, in seconds since the epoch, rounded down.
+    pub signed_at: Option<f64>,
+}
+
+impl ResponseUrl {
+    /// `endpoint` is the value of `AWS_ENDPOINT_URL`.
+    pub fn read(text: &str, endpoint: Option<&str>) -> Result<Self, String> {
+        let url = Url::parse(text).map_err(|error| format!("ResponseURL is not a URL: {error}"))?;
+        let host = url.host_str().unwrap_or_default();
+        let endpoint = endpoint.and_then(|endpoint| Url::parse(endpoint).ok());
+        let is_endpoint = endpoint.is_some_and(|endpoint| endpoint.host_str() == Some(host));
+        let is_aws = url.scheme() == "https" && is_response_bucket(host);
+        if !is_endpoint && !is_aws {
+            return Err(format!("ResponseURL is at `{host}`, which is not CloudFormation's response bucket"));
+        }
+        let date = url.query_pairs().find(|(name, _)| name == "X-Amz-Date");
+        Ok(Self { text: text.into(), signed_at: date.and_then(|(_, date)| seconds_of(&date)) })
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.text
+    }
+}
+
+fn is_response_bucket(host: &str) -> bool {
+    let within_aws = AWS_DOMAINS.iter().find_map(|domain| host.strip_suffix(domain)).unwrap_or_default();
+    let is_s3 = |service: &[&str]| match service {
+        ["s3"] | ["s3", _] | ["s3", "dualstack", _] => true,
+        [legacy] => legacy.starts_with("s3-"),
+        _ => false,
+    };
+    within_aws.starts_with(BUCKET_PREFIX) && is_s3(&within_aws.split('.').skip(1).collect::<Vec<_>>())
+}
+
+/// Reads a date such as `20270101T120000Z`.
+fn seconds_of(date: &str) -> Option<f64> {
+    let [year, month, day_and_hour, minute, second] = [0..4, 4..6, 6..11, 11..13, 13..16].map(|part| date.get(part));
+    let time = humantime::parse_rfc3339(&format!("{}-{}-{}:{}:{}", year?, month?, day_and_hour?, minute?, second?));
+    Some(time.ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs_f64())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_response_bucket_and_the_endpoint_are_answered() {
+        let accepts = |url: &str| ResponseUrl::read(url, Some("http://127.0.0.1:4566")).is_ok();
+        for host in [
+            "useast1.s3.amazonaws.com",
+            "euwest1.s3-eu-west-1.amazonaws.com",
+            "euwest1.s3.eu-west-1.amazonaws.com",
+            "cnnorth1.s3.cn-north-1.amazonaws.com.cn",
+        ] {
+            assert!(accepts(&format!("https://{BUCKET_PREFIX}{host}/key")), "{host}");
+            assert!(!accepts(&format!("http://{BUCKET_PREFIX}{host}/key")), "{host}");
+        }
+        for host in ["x.s3.amazonaws.com.example.com", "x.elb.amazonaws.com", "x.s3.amazonaws.com@example.com"] {
+            assert!(!accepts(&format!("https://{BUCKET_PREFIX}{host}/key")), "{host}");
+        }
+        assert!(!accepts("https://other.s3.amazonaws.com/key"));
+        assert!(accepts("http://127.0.0.1:4566/key"));
+        assert!(ResponseUrl::read("http://127.0.0.1:4566/key", None).is_err());
+    }
+
+    #[test]
+    fn the_signature_dates_the_request() {
+        assert_eq!(seconds_of("20270101T000102Z"), Some(1_798_761_662.0));
+        assert_eq!(seconds_of("2027é"), None);
+    }
+}

@@ -1,0 +1,46 @@
+//! Where a request stands with its stack. The request itself has no rollback flag, and may be a late duplicate.
+
+use std::cell::Cell;
+
+use super::request::Request;
+use crate::cloud::{AwsError, ErrorKind, Reply, StackEvent, StackStatus, Stacks};
+
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    /// CloudFormation has its verdict, or has given up.
+    pub is_over: bool,
+    pub rolling_back: bool,
+    /// No update older than this, in seconds since the epoch, was made for the request.
+    pub since: Option<f64>,
+}
+
+pub async fn standing(stacks: &impl Stacks, request: &Request<'_>) -> Reply<Standing> {
+    let signed_at = request.url.signed_at;
+    let stack = match stacks.stack(request.stack_id).await {
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            return Ok(Standing { since: signed_at, ..Standing::default() });
+        }
+        answer => answer?,
+    };
+    // The date is rounded down, and the end of the request before may lie in the same second.
+    let is_later = |event: &StackEvent| signed_at.is_some_and(|signed_at| event.at >= signed_at + 1.0);
+    let is_of_stack = |event: &StackEvent| event.physical_id.as_ref() == Some(&stack.arn);
+    let has_status = Cell::new(false);
+    let is_old = |event: &StackEvent| has_status.replace(has_status.get() || is_of_stack(event)) && !is_later(event);
+    let events = stacks.events(request.stack_id, &is_old).await?;
+
+    let ends_it = |event: &StackEvent| event.logical_id == request.logical_id && !event.status.is_running();
+    let has_ended = events.iter().any(|event| is_later(event) && ends_it(event));
+    // To believe a lagging read would be to leave a request unanswered, or to roll the nodes back.
+    let phase = |status: &StackStatus| (status.is_running(), status.is_rollback());
+    let newest = events.iter().find(|event| is_of_stack(event));
+    if let Some(newest) = newest.filter(|newest| !has_ended && phase(&newest.status) != phase(&stack.status)) {
+        let message = format!("the stack is {}, and its events say {}", stack.status, newest.status);
+        return Err(AwsError { action: "cloudformation:DescribeStacks", kind: ErrorKind::Unavailable, message });
+    }
+    Ok(Standing {
+        is_over: has_ended || !stack.status.is_running(),
+        rolling_back: stack.status.is_rollback(),
+        since: signed_at.into_iter().chain(stack.updated_at).reduce(f64::max),
+    })
+}
