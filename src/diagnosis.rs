@@ -85,7 +85,7 @@ pub fn diagnose(state: StackState, profile: Option<&str>) -> Diagnosis {
         if let Some((runs, latest)) = nodegroup
             .launch_template_version
             .zip(nodegroup.latest_launch_template_version)
-            .filter(|(runs, latest)| latest > runs)
+            .filter(|(runs, latest)| latest > runs && !state.holds.contains(&format!("{id}.LaunchTemplate.Version")))
         {
             conclusions.push(format!("The launch template of {id} is ahead: it runs version {runs}, and the latest is {latest}. If it follows LatestVersionNumber, any edit to it is now a combined update."));
             needs_ngplan = true;

@@ -51,7 +51,8 @@ fn nodegroup(diff: &Diff, Steps { calls, goal }: Steps, route: Route) -> Nodegro
         Presence::Stays if roll.is_some() => Nodes::Rolled,
         Presence::Stays => Nodes::Kept,
     };
-    let observed = goal.as_ref().zip(diff.live_nodegroup()).map(|(goal, reading)| {
+    let read_for = goal.as_ref().or(Some(&diff.goal).filter(|_| diff.custom.is_none() && !diff.edits.is_empty()));
+    let observed = read_for.zip(diff.live_nodegroup()).map(|(goal, reading)| {
         let mut observed = goal.touched(&reading.live.settings);
         observed.scaling_config.take_if(|_| reading.busy);
         observed

@@ -187,9 +187,15 @@ pub fn entry(code: Code) -> Entry {
         ),
         Code::StackTagKept => (
             "warning",
-            "The deployed stack has a tag that the cloud assembly lacks. ngplan keeps it, but `cdk deploy` may remove it, and so add a tag change to the roll.",
-            "Pass --remove-tag KEY if the tag should go, or --tag KEY=VALUE if your deployment sets it.",
+            "A nodegroup rolls, and the deployed stack has a tag that ngplan was not given. ngplan keeps it, but your own deployment may remove it, and so add a tag change to the roll.",
+            "Pass --tag KEY=VALUE if your deployment sets it, or --remove-tag KEY if it should go.",
             "eksctl-io/eksctl#2565, which shows that stack tags count as an update.",
+        ),
+        Code::StackNotDeployed => (
+            "warning",
+            "The stack does not exist in this account and region, so everything in it counts as new. With a mistyped name or the wrong region, `prepare` would do nothing and `apply` would create a stack.",
+            "Check the name, account and region. --fail-on stack-not-deployed makes this stop a pipeline.",
+            OWN,
         ),
         Code::AssetsNotPublished => (
             "error",

@@ -93,6 +93,10 @@ pub fn findings(inspection: &Inspection, plan: &Plan, imports: &[Import], purpos
     findings.extend(route::early_removals(plan));
     findings.extend(route::prepare_needs_apply(plan).filter(|_| purpose == Purpose::Prepare));
     findings.extend(route::change_sets_deleted(inspection, plan, purpose));
+    for stack in inspection.stacks.iter().filter(|stack| stack.selected) {
+        findings.extend(route::stack_not_deployed(stack, plan));
+        findings.extend(route::stack_tag_kept(stack, plan).filter(|_| purpose != Purpose::Apply));
+    }
     findings
 }
 

@@ -1,8 +1,8 @@
 //! Rules about the way that the plan takes: holds, deployments and direct calls.
 
 use super::{Purpose, Subject, listed};
-use crate::inspect::{Edit, Inspection};
-use crate::plan::{Action, Code, Finding, Nodes, OtherResource, Plan, Route, Severity};
+use crate::inspect::{Edit, Inspection, StackDiff};
+use crate::plan::{Action, Code, Finding, Nodes, OtherResource, Plan, Route, Severity, Source};
 
 impl Subject<'_> {
     fn held_edits(&self) -> impl Iterator<Item = &Edit> {
@@ -130,4 +130,22 @@ pub fn change_sets_deleted(inspection: &Inspection, plan: &Plan, purpose: Purpos
         Some(finding.help("create them again afterwards; in a pipeline, run ngplan before the step that creates one"))
     });
     findings.collect()
+}
+
+pub fn stack_not_deployed(stack: &StackDiff, plan: &Plan) -> Option<Finding> {
+    let is_missing = matches!(plan.source, Source::Deployed(_)) && stack.binding.stack_arn.is_none();
+    let message = is_missing.then(|| format!("stack {} does not exist, so deploying creates it", stack.id()))?;
+    let finding = Finding::on_stack(Severity::Warning, Code::StackNotDeployed, stack.id(), message);
+    Some(finding.help("if it should exist, check the name, account and region"))
+}
+
+pub fn stack_tag_kept(stack: &StackDiff, plan: &Plan) -> Option<Finding> {
+    plan.nodegroups
+        .iter()
+        .find(|it| it.address.stack == *stack.id() && it.nodes == Nodes::Rolled && !it.custom_resource)?;
+    let message = format!("{} keeps tags that ngplan was not given: {}", stack.id().name, listed(&stack.kept_tags)?);
+    let finding = Finding::on_stack(Severity::Warning, Code::StackTagKept, stack.id(), message);
+    Some(finding.help(
+        "if your own deployment removes one, it fails as a combined update; pass --tag KEY=VALUE or --remove-tag KEY",
+    ))
 }

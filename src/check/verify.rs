@@ -140,10 +140,6 @@ fn direct(nodegroup: &Nodegroup, goal: &Goal) -> Audit {
     require(own.is_sorted_by_key(|call| !call.request.is_tagging()), || "is tagged after an update".into())?;
     let (wanted, observed) = (&goal.set, nodegroup.observed.clone().unwrap_or_default());
     let moves = |to: Option<&str>, from: Option<&str>| to.is_some() && to != from;
-    let goal_rolls = moves(wanted.launch_template_version(), observed.launch_template_version());
-    require(!goal_rolls || own.iter().any(|call| call.request.rolls()), || {
-        "has a goal that rolls it, and no call that says so".into()
-    })?;
     let within = |set: &BTreeMap<String, String>, wanted: &Option<BTreeMap<String, String>>| {
         set.iter().all(|(key, value)| wanted.as_ref().and_then(|wanted| wanted.get(key)) == Some(value))
     };

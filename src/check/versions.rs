@@ -166,7 +166,7 @@ pub fn launch_template_ahead(it: &Subject<'_>) -> Option<Finding> {
         Ok(versions) => {
             let message = format!("{it} runs launch template version {runs}, and the latest is {}", versions.latest);
             let help = "if it follows LatestVersionNumber, its next deployment rolls it, whatever the edit";
-            it.warning(Code::LaunchTemplateAhead, message, help).filter(|_| versions.latest > runs)
+            it.warning(Code::LaunchTemplateAhead, message, help).filter(|_| versions.latest > runs && !it.diff.is_held)
         }
         Err(why) => {
             let message = format!("the launch template of {it} could not be read, so it may be ahead: {why}");

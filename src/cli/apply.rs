@@ -118,8 +118,10 @@ fn require_route(source: &Source, route: Route, purpose: Purpose) -> Result<(), 
 
 async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchdog) -> Result<(), Error> {
     let mut saved = Plan::from_json(&path.display().to_string(), &read_text(path)?)?;
-    require_route(&saved.source, saved.route, purpose)?;
-    if args.route.route.is_some_and(|route| route != saved.route) {
+    let is_change_set = matches!(saved.source, Source::ChangeSet { .. });
+    let route = args.route.route.unwrap_or(if is_change_set { Route::Direct } else { saved.route });
+    require_route(&saved.source, route, purpose)?;
+    if route != saved.route && !is_change_set {
         return Err(Error::usage("the plan was made for the other route").remedy("plan again with that --route"));
     }
     if let Some(name) =
@@ -130,10 +132,14 @@ async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchd
         );
     }
     saved.allow(&args.policy.allow);
+    let accepted = saved.findings.iter().filter(|finding| finding.allowed).map(|finding| finding.code);
+    let strategy = Strategy { route, order: saved.order, max_parallel: saved.max_parallel };
+    let policy = Policy { strategy, allow: accepted.chain(args.policy.allow.iter().copied()).collect(), purpose };
     let Source::Deployed(inputs) = &saved.source else {
         let cloud = args.environment.connect().await;
         watchdog.guard(apply_direct::require_same_target(&cloud, &saved), Vec::new).await?;
-        return apply_direct::run(&cloud, &args.show(saved)?, args.yes, watchdog).await;
+        let plan = watchdog.guard(apply_direct::as_direct(&cloud, saved, &policy), Vec::new).await?;
+        return apply_direct::run(&cloud, &args.show(plan)?, args.yes, watchdog).await;
     };
     let mut inputs = (**inputs).clone();
     args.inputs.add_to(&mut inputs)?;
@@ -154,9 +160,6 @@ async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchd
         require_same_inputs(&saved.stacks, &now, &survey.old)?;
         return apply_direct::run(&cloud, &args.show(saved)?, args.yes, watchdog).await;
     }
-    let accepted = saved.findings.iter().filter(|finding| finding.allowed).map(|finding| finding.code);
-    let strategy = Strategy { route: saved.route, order: saved.order, max_parallel: saved.max_parallel };
-    let policy = Policy { strategy, allow: accepted.chain(args.policy.allow.iter().copied()).collect(), purpose };
     deploy(
         args,
         StackRun::new(&cloud, &project, &inputs, &policy, &watchdog.console, run_id()),
@@ -199,11 +202,9 @@ async fn deploy(
     run.preflight(saved.unwrap_or(&plan), &survey, &plan)?;
     let approved = args.show(plan.clone())?;
     if !plan.deployments.iter().any(|deployment| purpose.runs(deployment)) {
-        terminal::say(if plan.deployments.is_empty() {
-            "Nothing was written.\n"
-        } else {
-            "No split is needed, and nothing was written. Deploy as usual.\n"
-        });
+        if !plan.deployments.is_empty() {
+            terminal::say("There is nothing to prepare. Deploy as usual.\n");
+        }
         return Ok(());
     }
     terminal::confirm(args.yes).await?;

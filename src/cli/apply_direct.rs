@@ -6,9 +6,12 @@ use super::terminal::{self, Watchdog};
 use crate::check::Verified;
 use crate::cloud::{Access, Cloud};
 use crate::error::{Error, Outcome};
+use crate::execute::coverage::require_covered;
 use crate::execute::direct::DirectRun;
-use crate::plan::{Plan, Source, StackId};
-use crate::survey::{find_stack, require_account};
+use crate::plan::{Plan, Route, Source, StackId};
+use crate::planner::{self, Policy};
+use crate::survey::{self, find_stack, require_account};
+use crate::template::app::App;
 
 /// The CDK's roles may not call EKS, so the calls are always the user's own.
 fn access(stack: &StackId) -> Access {
@@ -37,6 +40,22 @@ pub async fn require_same_target(cloud: &impl Cloud, plan: &Plan) -> Result<(), 
         }
     }
     Ok(())
+}
+
+/// A change set's plan for the stack route only tells what CloudFormation would do. Its calls are planned again,
+/// from the values that were read when it was saved.
+pub async fn as_direct(cloud: &impl Cloud, saved: Plan, policy: &Policy) -> Result<Plan, Error> {
+    let (Source::ChangeSet { stack_name, change_set_name }, Route::Stack) = (&saved.source, saved.route) else {
+        return Ok(saved);
+    };
+    let inspection = survey::change_set(cloud, stack_name, change_set_name, true).await?;
+    let mut plan = planner::plan(&inspection, saved.source.clone(), policy);
+    require_covered(&saved, &plan, &App::default())?;
+    for nodegroup in &mut plan.nodegroups {
+        let was = saved.nodegroups.iter().find(|was| was.address == nodegroup.address);
+        nodegroup.observed = was.and_then(|was| was.observed.clone()).or(nodegroup.observed.take());
+    }
+    Ok(plan)
 }
 
 pub async fn run(cloud: &impl Cloud, verified: &Verified, yes: bool, watchdog: &Watchdog) -> Result<(), Error> {

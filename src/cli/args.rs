@@ -85,7 +85,7 @@ pub struct InputArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Policy")]
 pub struct RouteArgs {
-    /// Who makes the EKS calls [default: stack, or direct for an existing change set]
+    /// Who makes the EKS calls [default: stack; an existing change set is applied by the direct route]
     #[arg(long)]
     pub route: Option<Route>,
     /// How many nodegroups may roll at once [default: no limit]

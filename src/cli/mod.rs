@@ -72,7 +72,11 @@ pub fn run_cli() -> ExitCode {
         // The SDK's own logs hold request bodies, so only ngplan's can be turned on.
         let filter = tracing_subscriber::filter::Targets::new()
             .with_target("ngplan", filter.parse().unwrap_or(tracing::Level::DEBUG));
-        let log = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_writer(std::io::stderr).finish();
+        let log = tracing_subscriber::fmt()
+            .with_max_level(tracing::Level::TRACE)
+            .with_ansi(false)
+            .with_writer(std::io::stderr)
+            .finish();
         tracing_subscriber::util::SubscriberInitExt::init(tracing_subscriber::layer::SubscriberExt::with(log, filter));
     }
     let work = move || {

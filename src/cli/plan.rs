@@ -41,8 +41,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<(), Error> {
     let request = args.source.request()?;
-    let usual = if matches!(request, Request::ChangeSet { .. }) { Route::Direct } else { Route::Stack };
-    let route = args.route.route.unwrap_or(usual);
+    let route = args.route.route.unwrap_or_default();
     let watchdog = Watchdog::start(args.policy.timeout);
     let (inspection, source, app) = match request {
         Request::Offline(new, old) => {
@@ -145,6 +144,8 @@ fn next_step(plan: &Plan, args: &Args) -> Option<String> {
     let saved =
         args.out.as_ref().filter(|_| !matches!(plan.source, Source::Offline)).map(|path| path.display().to_string());
     let new = args.source.new.as_ref().map(|path| path.display().to_string());
+    let of_change_set = plan.stacks.first().filter(|bound| bound.stack_arn.is_some()).map(|bound| &bound.stack.name);
+    let stack_name = args.source.stack_name.as_ref().or(of_change_set).map(String::as_str);
     let source: Vec<&str> = match (&saved, &new, &plan.source) {
         _ if !has_holds && !has_calls => return None,
         (Some(file), ..) if has_calls || new.is_some() => vec!["--plan", file],
@@ -154,11 +155,7 @@ fn next_step(plan: &Plan, args: &Args) -> Option<String> {
         (_, Some(new), _) if Path::new(new).is_dir() => {
             [new.as_str()].into_iter().chain(args.source.stacks.iter().flat_map(|glob| ["--stacks", glob])).collect()
         }
-        _ => vec![
-            new.as_deref().unwrap_or("TEMPLATE"),
-            "--stack-name",
-            args.source.stack_name.as_deref().unwrap_or("STACK"),
-        ],
+        _ => vec![new.as_deref().unwrap_or("TEMPLATE"), "--stack-name", stack_name.unwrap_or("STACK")],
     };
     let route = ["--route", "direct"].into_iter().filter(|_| has_calls && saved.is_none());
     let command =

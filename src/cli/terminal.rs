@@ -33,12 +33,15 @@ pub fn report(error: &Error) {
 
 /// Prints a plan, then stops if a finding blocks it or `--fail-on` matches.
 pub fn show(plan: Plan, format: Format, policy: &PolicyArgs, next: Option<&str>) -> Result<Verified, Error> {
-    let next = next.filter(|_| plan.blockers().count() == 0);
+    let next = next.filter(|_| plan.blockers().count() == 0 && policy.require_no_match(&plan).is_ok());
     print(&match format {
         Format::Text => text::plan(&plan, next),
         Format::Json => plan.to_json(),
         Format::Markdown => markdown::plan(&plan, next),
     })?;
+    if format == Format::Text && std::io::stderr().is_terminal() {
+        say("\n");
+    }
     let verified = verify(plan, &policy.allow)?;
     policy.require_no_match(verified.plan()).map(|()| verified)
 }
@@ -51,7 +54,7 @@ pub async fn confirm(yes: bool) -> Result<(), Error> {
         return Err(Error::usage("this would write to AWS, and there is no terminal to ask on; nothing was written")
             .remedy("pass --yes"));
     }
-    say("\nType `yes` to go ahead: ");
+    say("Type `yes` to go ahead: ");
     let declined = || Error::failed("not approved; nothing was written");
     let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next());
     tokio::select! {

@@ -33,6 +33,8 @@ pub struct Diff {
     pub custom_ami: bool,
     /// The launch template that gets a version which this nodegroup does not follow.
     pub unfollowed_template: Option<String>,
+    /// An earlier deployment of this plan holds its launch template version.
+    pub is_held: bool,
     pub custom: Option<Custom>,
     /// There is no template: `old` is the live nodegroup, and `to` has only what was asked for.
     pub requested: bool,
@@ -88,6 +90,7 @@ impl Diff {
             goal: Goal::default(),
             reading,
             unfollowed_template: None,
+            is_held: false,
             custom: None,
             requested: false,
         };

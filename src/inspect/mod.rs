@@ -47,6 +47,8 @@ pub struct StackDiff {
     pub other_resources: Vec<OtherResource>,
     /// The user's own change sets, which any deployment deletes.
     pub change_sets: Vec<String>,
+    /// Deployed tags that the user left out, and that so stay.
+    pub kept_tags: Vec<String>,
 }
 
 impl StackDiff {

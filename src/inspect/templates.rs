@@ -6,7 +6,7 @@ use super::diff::{Diff, Presence};
 use super::native::{Situation, Surroundings, properties};
 use super::{Inspection, StackDiff, custom, cycles, links};
 use crate::input::InputError;
-use crate::nodegroup::{NodegroupName, Reading};
+use crate::nodegroup::{NodegroupName, Property, Reading};
 use crate::plan::{Action, Address, Binding, Code, Finding, OtherResource, Severity, StackId};
 use crate::template::app::App;
 use crate::template::evaluate::{Resource, Scope, Side};
@@ -98,9 +98,8 @@ fn stack_diff(around: &Surroundings<'_>, old: &App, id: &StackId, links: &[links
         stage: root.and_then(|root| root.stage.clone()),
         differs: old_digest != new_digest || secret_differs || reads_a_change,
         upgrades_control_plane: around.clusters.upgraded().any(|cluster| cluster.scope.stack().root == *id),
-        other_resources: Vec::new(),
-        change_sets: Vec::new(),
         binding: Binding { stack: id.clone(), old_digest, new_digest, ..Binding::default() },
+        ..StackDiff::default()
     }
 }
 
@@ -202,6 +201,7 @@ fn doubt_changed_defaults(diffs: &mut Vec<Diff>, if_kept: Vec<Diff>) {
 /// ngplan itself deployed this very input, so a value that only might differ does not, unless it is held.
 fn keep_only_pending(diff: &mut Diff, marker: &Marker) {
     let Address { nested, logical_id, .. } = &diff.address;
+    diff.is_held = marker.holds.contains(&Marker::entry(nested, logical_id, &Property::LaunchTemplateVersion));
     diff.edits.retain(|edit| {
         edit.change.certain || marker.holds.contains(&Marker::entry(nested, logical_id, edit.property()))
     });

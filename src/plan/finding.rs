@@ -54,6 +54,7 @@ pub enum Code {
     EarlyRemoval,
     ChangeSetsDeleted,
     StackTagKept,
+    StackNotDeployed,
     AssetsNotPublished,
     PrepareNeedsApply,
     ExportInUse,

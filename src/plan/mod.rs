@@ -103,7 +103,7 @@ pub struct Nodegroup {
     pub calls: Vec<Call>,
     /// What the direct route converges on.
     pub goal: Option<Goal>,
-    /// The live values that the goal touches, as they were read.
+    /// The live values that its changes touch, as they were read.
     pub observed: Option<Settings>,
 }
 

@@ -4,6 +4,8 @@ mod calls;
 mod exports;
 mod order;
 mod phase;
+#[cfg(test)]
+mod properties;
 mod routes;
 mod schedule;
 

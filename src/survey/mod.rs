@@ -91,13 +91,10 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
         deployed.insert(id, family.root);
         old.stacks.extend(family.stacks);
     }
+    let mut kept_tags = BTreeMap::new();
     for stack in new.stacks.iter_mut().filter(|stack| stack.is_root()) {
-        let kept_tags = old.root(&stack.root).map(|old| keep_deployed_inputs(stack, old, inputs)).unwrap_or_default();
-        if project.targets.contains_key(&stack.root) && stack.selected && !kept_tags.is_empty() {
-            let message = format!("{} keeps tags that its manifest lacks: {}", stack.root.name, kept_tags.join(", "));
-            let help =
-                "`cdk deploy` may remove them; pass --remove-tag KEY to plan for that, or --tag KEY=VALUE to keep one";
-            findings.push(Finding::on_stack(Severity::Warning, Code::StackTagKept, &stack.root, message).help(help));
+        if let Some(old) = old.root(&stack.root) {
+            kept_tags.insert(stack.root.clone(), keep_deployed_inputs(stack, old, inputs));
         }
     }
     let imports = |stack: &&Stack| stack.template.text.contains("ImportValue");
@@ -130,6 +127,9 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
     let mut inspection =
         inspect::templates(&old, &new, &Context { readings, expect_roll: inputs.expect_roll.clone(), half_deployed })?;
     inspection.findings.extend(findings);
+    for stack in &mut inspection.stacks {
+        stack.kept_tags = kept_tags.remove(stack.id()).unwrap_or_default();
+    }
     add_bystanders(cloud, project, &deployed, &mut inspection).await?;
     Ok(Survey { inspection, old, new, deployed })
 }

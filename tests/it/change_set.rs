@@ -30,13 +30,19 @@ fn the_ripple_is_found_however_the_view_with_values_shows_it() {
         sim.world().page_sizes = PageSizes::all(1);
         let live = workspace.run(&format!("plan {LIVE}")).exits(0).finds("warning tag-only-roll");
         assert_eq!(live.classification("Workers"), "combined", "{live}");
+        assert_eq!(live.deployments(), ["Nodes Workers.LaunchTemplate.Version", "Nodes"]);
         assert_eq!(live.nodegroup("Workers")["roll"]["nodes"], 3);
         let files = |names: &str| workspace.run(&format!("plan --change-set-file {names} --format json")).exits(0);
         let both = files("plain.json --change-set-file values.json");
         assert_eq!(both.classification("Workers"), "combined");
         assert_eq!(both.deployments(), ["Nodes Workers.LaunchTemplate.Version", "Nodes"]);
         assert_eq!(files("plain.json").classification("Workers"), "combined");
-        assert!(files("values.json").finds("warning incomplete-change-set").classification("Workers").starts_with("combined"));
+        assert!(
+            files("values.json")
+                .finds("warning incomplete-change-set")
+                .classification("Workers")
+                .starts_with("combined")
+        );
         assert_eq!(sim.world().writes().len(), 0);
     }
 }
@@ -133,4 +139,41 @@ fn apply_rolls_one_nodegroup_at_a_time_when_asked() {
     let world = sim.world();
     assert_eq!(world.nodegroups().iter().map(|it| it.roll_count()).collect::<Vec<_>>(), [1, 1]);
     assert_eq!(world.peak_concurrent_rolls(), 1);
+}
+
+#[test]
+fn a_change_set_that_would_reset_the_size_is_blocked() {
+    let (sim, workspace) = with_change_set(Switches::default(), BEFORE, &BEFORE.edit("MaxSize: 12", "MaxSize: 20"));
+    sim.world().autoscale("prod", "workers", 11);
+    workspace.run(&format!("plan {LIVE}")).exits(3).finds("error scale-in");
+    workspace.run(&format!("apply {LIVE} --route direct --yes")).exits(0);
+    let scaling = sim.world().nodegroup("prod", "workers").settings.scaling.clone();
+    assert_eq!((scaling.desired_size, scaling.max_size), (11, 20));
+}
+
+#[test]
+fn a_change_sets_saved_plan_is_applied_directly_unless_it_is_stale() {
+    let template = |release: &str, label: &str| {
+        BEFORE.set(&format!("ReleaseVersion: {release}")).set(&format!("Labels: {{a: {label}}}"))
+    };
+    for route in ["stack", "direct"] {
+        let (sim, workspace) =
+            with_change_set(Switches::default(), &template("1.33.3-20250821", "x"), &template("1.33.5-20251029", "y"));
+        workspace.run(&format!("plan {LIVE} --route {route} --out plan.json")).exits(0);
+        let label = |value: &str| {
+            workspace
+                .run(&format!("update --cluster-name prod --nodegroup-name workers --label a={value} --yes"))
+                .exits(0)
+        };
+        label("theirs");
+        workspace.run("apply --plan plan.json --route direct --yes").exits(5).says("Labels.a");
+        label("x");
+        sim.world().clear_log();
+        for _ in 0..2 {
+            workspace.run("apply --plan plan.json --route direct --yes").exits(0);
+            assert_eq!(sim.world().accepted_writes(), [Action::UpdateNodegroupConfig, Action::UpdateNodegroupVersion]);
+        }
+        sim.deploy(&nodes(&template("1.33.3-20250821", "z"))).assert_succeeded();
+        workspace.run("apply --plan plan.json --route direct --yes").exits(5);
+    }
 }

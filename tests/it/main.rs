@@ -8,6 +8,7 @@ mod docs;
 mod doctor;
 mod findings;
 mod inspection;
+mod purity;
 mod saved_plans;
 mod stack;
 mod support;

@@ -70,7 +70,7 @@ fn apply_ends_with_the_users_template_and_is_not_repeated() {
         assert_eq!(sim.world().combined_updates_refused(), 0);
         assert_writes_nothing(&sim, || ngplan(&workspace, "apply", &new, "").exits(0));
         assert_writes_nothing(&sim, || {
-            ngplan(&workspace, "prepare", &new.set("Labels: {a: b}"), "").exits(0).says("No split is needed")
+            ngplan(&workspace, "prepare", &new.set("Labels: {a: b}"), "").exits(0).says("nothing to prepare")
         });
     });
 }
@@ -244,6 +244,9 @@ fn the_stacks_settings_are_carried_over() {
         ])
     };
     let before = settings();
+    ngplan(&workspace, "plan", &with_role(AFTER), "--tag team=a")
+        .finds("warning stack-tag-kept")
+        .says("not given: old");
     ngplan(&workspace, "apply", &with_role(AFTER), "--tag new=y --remove-tag old").exits(0);
     assert_eq!(settings(), before);
     assert_eq!(json!(sim.world().stack("Nodes").tags()), json!({"team": "a", "new": "y"}));
@@ -312,7 +315,7 @@ fn a_value_from_ssm_is_held_at_what_was_deployed() {
     let (sim, workspace) =
         deployed(Switches::default(), &ngplan_sim::Deployment::new("Other", "Resources: {Q: {Type: AWS::SQS::Queue}}"));
     sim.world().set_ssm_parameter("/release", "1.33.3-20250821");
-    ngplan(&workspace, "prepare", &template, "").exits(0).says("No split is needed");
+    ngplan(&workspace, "prepare", &template, "").exits(0).finds("warning stack-not-deployed");
     assert_eq!(ngplan(&workspace, "apply", &template, "").exits(0).classification("Workers"), "create");
     sim.world().set_ssm_parameter("/release", "1.33.5-20251029");
     let new = template.set("Labels: {a: b}");

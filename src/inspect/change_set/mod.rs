@@ -80,11 +80,10 @@ pub fn inspect(
     inspection.stacks.push(StackDiff {
         binding: Binding { stack: id, stack_arn: root.head.stack_id.clone(), ..Binding::default() },
         selected: true,
-        stage: None,
-        change_sets: Vec::new(),
         differs: !root.resources.is_empty() || tags.is_some(),
         upgrades_control_plane: upgrade.is_some(),
         other_resources: stacks.iter().flat_map(other_resources).collect(),
+        ..StackDiff::default()
     });
     Ok(inspection)
 }

@@ -1,0 +1,103 @@
+//! The layout's rules: pure modules touch no SDK, runtime, clock or file system, and only `aws` imports an SDK.
+
+use std::path::Path;
+
+use crate::support::repository;
+
+const PURE: &[&str] = &[
+    "arn.rs",
+    "check",
+    "diagnosis.rs",
+    "digest.rs",
+    "error.rs",
+    "execute/coverage.rs",
+    "execute/gate.rs",
+    "execute/next.rs",
+    "input.rs",
+    "inspect",
+    "nodegroup",
+    "plan",
+    "planner.rs",
+    "sequence",
+    "shell.rs",
+    "target.rs",
+    "template",
+];
+
+const EFFECTS: &[&str] = &[
+    "aws_",
+    "tokio",
+    "futures",
+    "async",
+    "await",
+    "Instant",
+    "SystemTime",
+    "fs",
+    "File",
+    "env",
+    "net",
+    "process",
+    "thread",
+    "io",
+    "println",
+    "eprintln",
+    "aws",
+    "cli",
+    "render",
+    "source",
+    "survey",
+];
+
+/// Every line of code under `path`, with where it is.
+fn code(path: &Path) -> Vec<(String, String)> {
+    if path.is_dir() {
+        return path.read_dir().unwrap().flat_map(|entry| code(&entry.unwrap().path())).collect();
+    }
+    let text = std::fs::read_to_string(path).unwrap();
+    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with("//"));
+    lines.map(|(line, number)| (format!("{}:{number}", path.display()), line.to_owned())).collect()
+}
+
+fn effect_in(line: &str) -> Option<&'static str> {
+    let words = || line.split('"').step_by(2).flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let is_import = line.trim_start().starts_with("use ");
+    EFFECTS.iter().copied().find(|&effect| match effect {
+        "aws_" => line.contains("aws_sdk") || line.contains("aws_config"),
+        "aws" | "cli" | "render" | "source" | "survey" => line.contains(&format!("crate::{effect}")),
+        "fs" | "env" | "net" | "process" | "thread" | "io" => {
+            line.contains(&format!("std::{effect}"))
+                || (is_import && line.contains("std::") && words().any(|word| word == effect))
+        }
+        _ => words().any(|word| word == effect),
+    })
+}
+
+#[test]
+fn pure_modules_have_no_effects() {
+    let lines = PURE.iter().flat_map(|module| code(&repository("src").join(module)));
+    let found: Vec<String> =
+        lines.filter_map(|(place, line)| Some(format!("{place}: {}", effect_in(&line)?))).collect();
+    assert_eq!(found, [""; 0]);
+}
+
+#[test]
+fn only_aws_imports_an_sdk() {
+    let aws = repository("src").join("aws").display().to_string();
+    let mut lines = code(&repository("src"));
+    lines.retain(|(place, line)| effect_in(line) == Some("aws_") && !place.starts_with(&aws));
+    assert_eq!(lines, []);
+}
+
+#[test]
+fn each_kind_of_effect_is_noticed() {
+    for line in [
+        "use aws_sdk_eks::Client;",
+        "tokio::spawn(x)",
+        "let t = Instant::now();",
+        "use std::{fmt, fs};",
+        "std::fs::read(p)",
+        "use crate::survey::Survey;",
+    ] {
+        assert!(effect_in(line).is_some(), "{line}");
+    }
+}
