@@ -7,8 +7,12 @@ pub const MAX_FILE_BYTES: u64 = 10 << 20;
 /// Root and nested stacks in one app.
 pub const MAX_STACKS: usize = 2_000;
 pub const MAX_NESTING: usize = 128;
-/// The size of a document once aliases and `Fn::ForEach` are expanded, and of all values computed from it.
+/// CloudFormation's names have 255 characters at most.
+pub const MAX_KEY_BYTES: usize = 1_024;
+/// The size of a document once aliases are expanded, of all that `Fn::ForEach` makes, and of one computed value.
 pub const MAX_EXPANDED_BYTES: usize = 32 << 20;
+/// The text of all templates of one app, and their size once aliases are expanded.
+pub const MAX_APP_BYTES: usize = 128 << 20;
 /// What a node counts for against [`MAX_EXPANDED_BYTES`], besides its text.
 pub const NODE_BYTES: usize = 32;
 

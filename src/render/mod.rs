@@ -24,18 +24,38 @@ fn style_of(severity: Severity) -> Style {
 
 /// Users' text with nothing left that a terminal would act on, and no signature of a presigned URL.
 pub fn safe(text: impl ToString) -> String {
-    let without_signature = |word: &str| match word.split_once('?') {
+    let mut text = text.to_string();
+    if text.contains("://") {
+        text = text.split(' ').map(without_signature).collect::<Vec<_>>().join(" ");
+    }
+    if !text.contains(moves_the_cursor) {
+        return text;
+    }
+    text.chars().map(|c| if moves_the_cursor(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+fn without_signature(word: &str) -> String {
+    match word.split_once('?') {
         Some((url, query)) if url.contains("://") && (query.contains("X-Amz-") || query.contains("Signature=")) => {
             format!("{url}?(hidden)")
         }
         _ => word.to_owned(),
-    };
-    let text = text.to_string().split(' ').map(without_signature).collect::<Vec<_>>().join(" ");
-    let reorders =
-        |c: char| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{61c}');
-    text.chars()
-        .map(|c| if c.is_control() || reorders(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
+    }
+}
+
+/// Control characters, line breaks, and the marks that reorder text.
+fn moves_the_cursor(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{61c}')
+}
+
+/// The same JSON value, with an escape for each such character that JSON itself lets pass.
+pub fn safe_json(json: String) -> String {
+    let passes = |c: char| c >= '\u{7f}' && moves_the_cursor(c);
+    if !json.contains(passes) {
+        return json;
+    }
+    json.chars().map(|c| if passes(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect()
 }
 
 pub fn error(error: &Error) -> String {

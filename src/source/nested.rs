@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::read_template;
-use crate::input::{InputError, MAX_EXPANDED_BYTES, MAX_STACKS};
+use crate::input::{InputError, MAX_APP_BYTES, MAX_STACKS};
 use crate::template::app::{App, Stack};
 use crate::template::document::Node;
 use crate::template::resource_types::NESTED_STACK;
@@ -17,7 +17,8 @@ pub struct Finder {
     pub assets: BTreeMap<String, PathBuf>,
     /// Every file that some stack nests.
     pub found: BTreeSet<PathBuf>,
-    nested_bytes: usize,
+    stacks: usize,
+    bytes: usize,
 }
 
 impl Finder {
@@ -38,13 +39,16 @@ impl Finder {
     /// Adds `stack`, read from `path`, and all that is nested in it.
     pub fn add(&mut self, app: &mut App, stack: Stack, path: &Path) -> Result<(), InputError> {
         const DEEPEST: usize = 16;
-        self.nested_bytes += if stack.is_root() { 0 } else { stack.template.text.len() };
-        if stack.nested.len() > DEEPEST || app.stacks.len() >= MAX_STACKS || self.nested_bytes > MAX_EXPANDED_BYTES {
-            let problem = format!(
-                "past the limits of {MAX_STACKS} stacks, {DEEPEST} levels and {} MiB of nested templates",
-                MAX_EXPANDED_BYTES >> 20
-            );
-            return Err(InputError::new(path.display(), problem, "check that no template nests itself"));
+        self.stacks += 1;
+        self.bytes += stack.template.text.len() + stack.template.root.bytes();
+        let past =
+            |limit: String, remedy| InputError::new(path.display(), format!("past the limit of {limit}"), remedy);
+        if stack.nested.len() > DEEPEST {
+            return Err(past(format!("{DEEPEST} levels of nested stacks"), "check that no template nests itself"));
+        }
+        if self.stacks > MAX_STACKS || self.bytes > MAX_APP_BYTES {
+            let limit = format!("{MAX_STACKS} stacks and {} MiB of templates in one app", MAX_APP_BYTES >> 20);
+            return Err(past(limit, "plan a part of the app, such as one stage's assembly"));
         }
         app.stacks.push(stack.clone());
         for (id, resource) in stack.template.root.get("Resources").map_or(&[][..], Node::entries) {

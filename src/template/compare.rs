@@ -48,6 +48,11 @@ impl Difference {
         };
         let is_text = |value: &Value| value.as_text().is_some();
         let mut steps: Vec<Step> = self.trail.iter().cloned().chain([own]).collect();
+        // The edit and the last links are what a reader needs of a long chain.
+        const LONGEST_CAUSE: usize = 16;
+        if steps.len() > LONGEST_CAUSE {
+            steps.splice(LONGEST_CAUSE / 2..=steps.len() - LONGEST_CAUSE / 2, [Step::says("...")]);
+        }
         // Anything but a plain text may have user data inside.
         if !(is_text(&self.before) && is_text(&self.after)) || self.path.iter().any(|name| &**name == "UserData") {
             steps = steps.iter().map(Step::without_values).collect();

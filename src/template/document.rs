@@ -1,6 +1,10 @@
 //! A YAML or JSON document as a tree that keeps each scalar's text and line.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::rc::Rc;
+
+use crate::input::NODE_BYTES;
 
 pub type Name = Rc<str>;
 
@@ -16,7 +20,42 @@ pub enum NodeKind {
     Scalar(Scalar),
     List(Rc<[Node]>),
     /// A short tag such as `!Ref X` is stored in its long form, as a map of one entry.
-    Map(Rc<[(Scalar, Node)]>),
+    Map(Entries),
+}
+
+/// A map's entries in their written order.
+#[derive(Clone, Debug)]
+pub struct Entries {
+    list: Rc<[(Scalar, Node)]>,
+    /// Only a long map has one, built at the first lookup.
+    index: Option<Rc<OnceCell<HashMap<Name, usize>>>>,
+}
+
+impl Entries {
+    fn get(&self, key: &str) -> Option<&Node> {
+        let build = || self.list.iter().map(|(name, _)| name.text.clone()).zip(0..).collect();
+        let position = match &self.index {
+            Some(index) => index.get_or_init(build).get(key).copied(),
+            None => self.list.iter().position(|(name, _)| &*name.text == key),
+        };
+        position.map(|position| &self.list[position].1)
+    }
+}
+
+impl FromIterator<(Scalar, Node)> for Entries {
+    fn from_iter<I: IntoIterator<Item = (Scalar, Node)>>(entries: I) -> Self {
+        const LONGEST_SCAN: usize = 32;
+        let list: Rc<[_]> = entries.into_iter().collect();
+        Self { index: (list.len() > LONGEST_SCAN).then(Rc::default), list }
+    }
+}
+
+impl std::ops::Deref for Entries {
+    type Target = [(Scalar, Node)];
+
+    fn deref(&self) -> &Self::Target {
+        &self.list
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -101,7 +140,10 @@ impl Node {
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries().iter().find(|(name, _)| &*name.text == key).map(|(_, node)| node)
+        match &self.kind {
+            NodeKind::Map(entries) => entries.get(key),
+            _ => None,
+        }
     }
 
     pub fn get_text(&self, key: &str) -> Option<&Name> {
@@ -125,7 +167,20 @@ impl Node {
             (None, Some(value)) => entries.push((Scalar::quoted(key), value)),
             (None, None) => {}
         }
-        Self { kind: NodeKind::Map(entries.into()), line: self.line }
+        Self { kind: NodeKind::Map(entries.into_iter().collect()), line: self.line }
+    }
+
+    /// What it counts for against the limits on size.
+    pub fn bytes(&self) -> usize {
+        let content = match &self.kind {
+            NodeKind::Null => 0,
+            NodeKind::Scalar(scalar) => scalar.text.len(),
+            NodeKind::List(items) => items.iter().map(Self::bytes).sum(),
+            NodeKind::Map(entries) => {
+                entries.iter().map(|(key, node)| NODE_BYTES + key.text.len() + node.bytes()).sum()
+            }
+        };
+        NODE_BYTES + content
     }
 
     /// Calls `visit` with every key and scalar.

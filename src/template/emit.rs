@@ -65,15 +65,22 @@ fn yaml_scalar(scalar: &Scalar, out: &mut String) {
     }
 }
 
+/// Strictly so: YAML in braces may have scalars, such as `yes` or `010`, that JSON has no spelling for.
+pub fn is_json(text: &str) -> bool {
+    serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+}
+
 fn is_json_literal(text: &str) -> bool {
-    matches!(text, "true" | "false") || text.parse::<serde_json::Number>().is_ok()
+    matches!(text, "true" | "false") || (text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && is_json(text))
 }
 
 /// A JSON string is a YAML string too, once the characters that YAML forbids or takes for line breaks are escaped.
 fn quote(text: &str, out: &mut String) {
     for c in serde_json::Value::from(text).to_string().chars() {
         match c {
-            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' => drop(write!(out, "\\u{:04x}", c as u32)),
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                drop(write!(out, "\\u{:04x}", c as u32))
+            }
             _ => out.push(c),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::document::{Name, Node, NodeKind, Scalar};
 use super::resource_types::{LAUNCH_TEMPLATE, NODEGROUP};
-use crate::input::{InputError, MAX_EXPANDED_BYTES, NODE_BYTES};
+use crate::input::{InputError, MAX_EXPANDED_BYTES, MAX_KEY_BYTES};
 
 pub const PREFIX: &str = "Fn::ForEach::";
 
@@ -12,7 +12,8 @@ pub struct Expander<'a> {
     pub file: &'a str,
     /// A loop's items, when they are known.
     pub collection: &'a dyn Fn(&Node) -> Option<Vec<Name>>,
-    pub bytes: usize,
+    /// What the loops of the whole app have made so far.
+    pub bytes: &'a mut usize,
 }
 
 impl Expander<'_> {
@@ -27,7 +28,7 @@ impl Expander<'_> {
                     let problem = format!("Fn::ForEach makes the key `{}` twice", key.text);
                     return Err(InputError::new(self.file, problem, "put the loop's identifier in it").at(node.line));
                 }
-                NodeKind::Map(expanded.into())
+                NodeKind::Map(expanded.into_iter().collect())
             }
             other => other.clone(),
         };
@@ -50,28 +51,31 @@ impl Expander<'_> {
         let [Node { kind: NodeKind::Scalar(identifier), .. }, collection, fragment] = node.items() else {
             return Err(error("is malformed", "give it an identifier, a collection and a fragment").at(node.line));
         };
+        if identifier.text.is_empty() || identifier.text.len() > MAX_KEY_BYTES || !fragment.is_map() {
+            return Err(error("is malformed", "give it a short identifier, and a map as its fragment").at(node.line));
+        }
         let Some(items) = (self.collection)(collection) else {
             if fragment.any_text(|text| text == NODEGROUP || text == LAUNCH_TEMPLATE) {
-                let remedy = "give its parameter a value with --parameter, and offline with --from-parameter too";
+                let remedy = "give its parameter, which may not be NoEcho, a value with --parameter, and offline with --from-parameter too";
                 return Err(error("loops over a list that is not known", remedy).at(node.line));
             }
             out.push((key.clone(), node.clone()));
             return Ok(());
         };
-        let (mut fragment_bytes, mut uses) = (NODE_BYTES, 0);
-        fragment.each_text(&mut |text| {
-            fragment_bytes += NODE_BYTES + text.len();
-            uses += text.matches(&*identifier.text).count();
-        });
-        self.bytes += items.iter().map(|item| fragment_bytes + uses * item.len()).sum::<usize>();
-        if self.bytes > MAX_EXPANDED_BYTES {
+        let (whole, stripped) = (format!("${{{}}}", identifier.text), format!("&{{{}}}", identifier.text));
+        let (fragment_bytes, mut uses) = (fragment.bytes(), 1);
+        fragment.each_text(&mut |text| uses += text.matches(&*identifier.text).count());
+        *self.bytes += items.iter().map(|item| fragment_bytes + uses * item.len()).sum::<usize>();
+        if *self.bytes > MAX_EXPANDED_BYTES {
             return Err(InputError::too_large(self.file, node.line, "Fn::ForEach expands the template"));
         }
         for item in items {
-            let (whole, stripped) = (format!("${{{}}}", identifier.text), format!("&{{{}}}", identifier.text));
             let alphanumeric = item.replace(|c: char| !c.is_ascii_alphanumeric(), "");
             let copy = replace_refs(fragment, &identifier.text, &item).map_text(&|text| match text.contains('{') {
-                true => text.replace(&whole, &item).replace(&stripped, &alphanumeric).into(),
+                // One pass, so that a placeholder inside an item stays as it is.
+                true => Vec::from_iter(text.split(&whole).map(|part| part.replace(&stripped, &alphanumeric)))
+                    .join(&item)
+                    .into(),
                 false => text.clone(),
             });
             self.expand_entries(copy.entries(), out)?;

@@ -38,7 +38,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn of(template: &Template) -> Self {
-        Self { root: template.root.clone(), is_json: template.text.trim_start().starts_with('{') }
+        Self { root: template.root.clone(), is_json: emit::is_json(&template.text) }
     }
 
     /// `ordered_after` names the resources that the held value referred to. `None` if there is no text to hold.

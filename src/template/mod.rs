@@ -14,7 +14,8 @@ pub mod resource_types;
 pub mod returned;
 pub mod value;
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::digest::digest;
 use crate::input::InputError;
@@ -29,6 +30,8 @@ pub struct Template {
     pub text: Name,
     pub root: Node,
     pub parameters: BTreeMap<Name, Parameter>,
+    /// Every word in a place from which it may reach user data.
+    user_data_words: OnceCell<HashSet<String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,7 +73,8 @@ impl Template {
                 return Err(InputError::new(file, problem, remedy).at(resource.line));
             }
         }
-        Ok(Self { file: file.into(), text: text.into(), parameters: parameters(&root), root })
+        let parameters = parameters(&root);
+        Ok(Self { file: file.into(), text: text.into(), root, parameters, user_data_words: OnceCell::new() })
     }
 
     /// Transforms other than the language extensions, which ngplan evaluates itself.
@@ -92,21 +96,40 @@ impl Template {
     /// Undoes GetTemplate's damage to every text that `original` still has.
     pub fn repaired_from(&self, original: &Template) -> Self {
         let root = returned::repair(&self.root, &original.root);
-        Self { parameters: parameters(&root), root, ..self.clone() }
+        Self { parameters: parameters(&root), root, user_data_words: OnceCell::new(), ..self.clone() }
     }
 
     /// Whether a parameter's value may be shown or saved: it is not NoEcho, and cannot end up in user data.
     pub fn may_show(&self, name: &str) -> bool {
-        fn reaches_user_data(node: &Node, name: &str) -> bool {
-            node.items().iter().any(|item| reaches_user_data(item, name))
-                || node.entries().iter().any(|(key, value)| match &*key.text {
-                    // A nested stack may put any of its `Parameters` there.
-                    "UserData" | "Parameters" => value.any_text(|text| text.contains(name)),
-                    _ => reaches_user_data(value, name),
-                })
-        }
+        let used = self.user_data_words.get_or_init(|| {
+            let mut used = HashSet::new();
+            self.root.get("Resources").into_iter().for_each(|resources| add_user_data_words(resources, &mut used));
+            used
+        });
         !self.parameters.get(name).is_some_and(|parameter| parameter.no_echo)
-            && !self.root.get("Resources").is_some_and(|resources| reaches_user_data(resources, name))
+            && !words(name).all(|word| used.contains(word))
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+fn add_user_data_words(node: &Node, used: &mut HashSet<String>) {
+    node.items().iter().for_each(|item| add_user_data_words(item, used));
+    for (key, value) in node.entries() {
+        match &*key.text {
+            // A nested stack may put any of its `Parameters` there, and a loop's collection comes before its fragment.
+            "UserData" | "Parameters" => value.each_text(&mut |text| used.extend(words(text).map(Into::into))),
+            name => {
+                let collection = value.items().get(1).filter(|_| name.starts_with(for_each::PREFIX));
+                collection
+                    .filter(|_| value.any_text(|text| text == "UserData"))
+                    .into_iter()
+                    .for_each(|list| list.each_text(&mut |text| used.extend(words(text).map(Into::into))));
+                add_user_data_words(value, used);
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::document::{Node, NodeKind, Scalar};
-use crate::input::{InputError, MAX_EXPANDED_BYTES, MAX_NESTING, NODE_BYTES};
+use crate::input::{InputError, MAX_EXPANDED_BYTES, MAX_KEY_BYTES, MAX_NESTING, NODE_BYTES};
 
 /// Errors never quote the text, which may be user data.
 pub fn parse(file: &str, text: &str) -> Result<Node, InputError> {
@@ -137,6 +137,10 @@ impl Builder<'_> {
                 // CloudFormation has no such keys, but one in an unrelated resource need not stop a plan.
                 _ => Scalar::quoted(&key.to_json().to_string()),
             };
+            if name.text.len() > MAX_KEY_BYTES {
+                let problem = format!("a key is past the limit of {MAX_KEY_BYTES} bytes");
+                return Err(self.error(key.line, &problem, "shorten it, and check the brackets and quotes around it"));
+            }
             if name.plain && &*name.text == "<<" {
                 merged.push(value);
             } else if seen.insert(name.text.clone()) {
@@ -152,7 +156,7 @@ impl Builder<'_> {
             }
             entries.extend(source.entries().iter().filter(|(key, _)| seen.insert(key.text.clone())).cloned());
         }
-        Ok(NodeKind::Map(entries.into()))
+        Ok(NodeKind::Map(entries.into_iter().collect()))
     }
 
     fn error(&self, line: u32, problem: &str, remedy: &str) -> InputError {

@@ -99,7 +99,7 @@ pub struct Origin {
 
 impl Step {
     pub fn says(subject: impl Into<String>) -> Self {
-        Self { subject: subject.into(), values: None }
+        Self { subject: abridged(subject.into()), values: None }
     }
 
     pub fn edit(subject: impl Into<String>, before: &Value, after: &Value) -> Self {
@@ -107,13 +107,30 @@ impl Step {
         match (before.is_absent(), after.is_absent()) {
             (true, _) => Self::says(format!("{subject} is added")),
             (_, true) => Self::says(format!("{subject} is removed")),
-            _ => Self { subject, values: Some((before.to_string(), after.to_string())) },
+            _ => Self { subject: abridged(subject), values: Some((abridged(before), abridged(after))) },
         }
     }
 
     pub fn without_values(&self) -> Self {
         if self.values.is_some() { Self::says(format!("{} changes", self.subject)) } else { self.clone() }
     }
+}
+
+/// A step is copied into the cause of everything that follows from it, so it stays short.
+fn abridged(text: impl fmt::Display) -> String {
+    /// Refuses more text once it is full, which ends the formatting of a huge value early.
+    struct Bounded(String);
+    impl fmt::Write for Bounded {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            const LONGEST: usize = 400;
+            let fits = text.floor_char_boundary(LONGEST - self.0.len());
+            self.0.push_str(&text[..fits]);
+            if fits < text.len() { Err(fmt::Error) } else { Ok(()) }
+        }
+    }
+    let mut bounded = Bounded(String::new());
+    let is_whole = fmt::write(&mut bounded, format_args!("{text}")).is_ok();
+    bounded.0 + if is_whole { "" } else { "..." }
 }
 
 impl fmt::Display for Step {
@@ -135,7 +152,10 @@ impl Value {
                 text.hash(&mut hasher);
                 bytes += text.len();
             }
-            Data::Map(map) => map.iter().filter(|(_, v)| !v.is_absent()).for_each(|(key, _)| key.hash(&mut hasher)),
+            Data::Map(map) => map.iter().filter(|(_, v)| !v.is_absent()).for_each(|(key, _)| {
+                key.hash(&mut hasher);
+                bytes += key.len();
+            }),
             Data::Symbol(symbol) => match &**symbol {
                 Symbol::Input(label) => (0, label).hash(&mut hasher),
                 Symbol::Attribute { resource, attribute, .. } => (1, resource, attribute).hash(&mut hasher),
@@ -408,15 +428,19 @@ impl Data {
     }
 }
 
+fn joined(items: impl Iterator<Item: fmt::Display> + Clone) -> impl fmt::Display {
+    let separators = || std::iter::once("").chain(std::iter::repeat(", "));
+    fmt::from_fn(move |f| separators().zip(items.clone()).try_for_each(|(comma, item)| write!(f, "{comma}{item}")))
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let joined = |parts: &[Value]| parts.iter().map(Value::to_string).collect::<Vec<_>>().join(", ");
         match &self.data {
             Data::Absent => f.write_str("(none)"),
-            Data::List(items) => write!(f, "[{}]", joined(items)),
+            Data::List(items) => write!(f, "[{}]", joined(items.iter())),
             Data::Map(map) => {
-                let entries = map.iter().filter(|(_, v)| !v.is_absent()).map(|(k, v)| format!("{k}: {v}"));
-                write!(f, "{{{}}}", entries.collect::<Vec<_>>().join(", "))
+                let entries = map.iter().filter(|(_, v)| !v.is_absent());
+                write!(f, "{{{}}}", joined(entries.map(|(k, v)| fmt::from_fn(move |f| write!(f, "{k}: {v}")))))
             }
             _ if self.secret => f.write_str(HIDDEN),
             Data::Text(text) if text.is_empty() => f.write_str("\"\""),
@@ -431,10 +455,10 @@ impl fmt::Display for Value {
                 Symbol::Call(Function::Concat, parts) => {
                     parts.iter().try_for_each(|part| if part.known { part.fmt(f) } else { write!(f, "${{{part}}}") })
                 }
-                Symbol::Call(Function::If, parts) => write!(f, "If({})", joined(parts)),
+                Symbol::Call(Function::If, parts) => write!(f, "If({})", joined(parts.iter())),
                 // Base64 is how user data is written.
                 Symbol::Call(Function::Base64, _) => f.write_str("Base64(...)"),
-                Symbol::Call(Function::Other(name), parts) => write!(f, "{name}({})", joined(parts)),
+                Symbol::Call(Function::Other(name), parts) => write!(f, "{name}({})", joined(parts.iter())),
             },
         }
     }

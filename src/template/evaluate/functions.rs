@@ -33,20 +33,18 @@ impl Scope<'_> {
             ("Fn::Sub", [text, variables]) => self.substitute(text, Some(variables)),
             ("Fn::Join", [separator, items]) => self.join(self.evaluate(separator), self.evaluate(items), line),
             ("Fn::Split", [separator, text]) => self.split(self.evaluate(separator), self.evaluate(text), line),
-            ("Fn::Select", [index, items]) => select(self.evaluate(index), self.evaluate(items)),
+            ("Fn::Select", [index, items]) => select(self.evaluate(index), self.scanned(items)),
             ("Fn::FindInMap", [map, top, second, default @ ..]) => {
                 self.find_in_map([map, top, second], default.first())
             }
             ("Fn::Base64", []) => self.base64(self.evaluate(argument), line),
-            ("Fn::Length", _) => length(self.evaluate(argument)),
+            ("Fn::Length", _) => length(self.scanned(argument)),
             ("Fn::ToJsonString", _) => self.json_string(self.evaluate(argument), line),
             ("Fn::ImportValue", []) => self.import(&self.evaluate(argument)),
             ("Fn::GetStackOutput", []) => self.stack_output(&self.evaluate(argument)),
             ("Fn::GetAZs" | "Fn::Cidr" | "Fn::Transform", _) => Value::call(&name[4..], vec![self.evaluate(argument)]),
             // A macro may define functions of its own.
-            _ if self.stack().template.foreign_transforms().next().is_some() => {
-                Value::call(name, vec![self.evaluate(argument)])
-            }
+            _ if self.sections().has_macros => Value::call(name, vec![self.evaluate(argument)]),
             _ => self.invalid(
                 line,
                 format!("`{name}` is not a function, or has the wrong arguments"),
@@ -56,13 +54,23 @@ impl Scope<'_> {
         if matches!(name, "Fn::Sub" | "Fn::Join") { self.with_dynamic_references(value) } else { value }
     }
 
+    /// A list that is about to be walked, which is work even where its items are shared.
+    fn scanned(self, node: &Node) -> Value {
+        let list = self.evaluate(node);
+        if self.spend(list.as_list().map_or(0, <[Value]>::len), node.line) { list } else { Value::absent() }
+    }
+
     /// The language extensions let a function compute the name that another takes.
     fn by_name(self, name: &Node, lookup: impl FnOnce(&Name) -> Value) -> Value {
         if let Some(name) = name.text() {
             return lookup(name);
         }
-        let computed = self.evaluate(name);
-        computed.as_text().map_or_else(|| Value::call("Ref", vec![computed.clone()]), lookup)
+        let (computed, line) = (self.evaluate(name), name.line);
+        // An error would quote the name.
+        computed
+            .as_text()
+            .filter(|name| !computed.secret && self.spend(name.len(), line))
+            .map_or_else(|| Value::call("Ref", vec![computed.clone()]), lookup)
     }
 
     fn dotted_attribute(self, path: &Name, line: u32) -> Value {
@@ -77,6 +85,9 @@ impl Scope<'_> {
     fn substitute(self, text: &Node, variables: Option<&Node>) -> Value {
         let line = text.line;
         self.by_name(text, |text| {
+            if !self.spend(text.len(), line) {
+                return Value::absent();
+            }
             let parts = pieces(text).map(|piece| match piece {
                 Piece::Text(text) => Value::text(text),
                 Piece::Variable(name) => match variables.and_then(|variables| variables.get(name)) {
@@ -91,6 +102,7 @@ impl Scope<'_> {
 
     fn join(self, separator: Value, items: Value, line: u32) -> Value {
         match items.as_list() {
+            _ if !self.spend(items.bytes, line) => Value::absent(),
             Some(list) if !list.iter().any(Value::may_be_absent) => {
                 let parts = list.iter().flat_map(|item| [separator.clone(), item.clone()]).skip(1);
                 self.concat(parts, line).derived_from(&items)

@@ -13,8 +13,8 @@ use std::rc::Rc;
 use super::app::{App, ResourceKey, Stack};
 use super::document::{Name, Node, NodeKind};
 use super::for_each::{self, Expander};
-use super::section;
 use super::value::{Place, Symbol, Value};
+use super::{Template, section};
 use crate::input::{InputError, MAX_EXPANDED_BYTES, NODE_BYTES};
 use crate::plan::StackId;
 pub use outputs::Output;
@@ -22,6 +22,8 @@ pub use resources::{Fate, Resource};
 
 /// A chain of references through all 500 resources that a stack may have fits several times over.
 const MAX_DEPTH: usize = 5_000;
+/// A large app may do more work than a small one, but no more than its text accounts for.
+const WORK_PER_BYTE: usize = 8;
 
 pub struct Side<'a> {
     pub app: &'a App,
@@ -30,10 +32,11 @@ pub struct Side<'a> {
     keeps_parameters: bool,
     states: Vec<State>,
     index: HashMap<Rc<(StackId, Vec<String>)>, usize>,
-    exports: OnceCell<Vec<outputs::Export>>,
+    exports: OnceCell<outputs::Exports>,
     listing_exports: Cell<bool>,
     depth: Cell<usize>,
-    bytes: Cell<usize>,
+    /// The work that evaluation may still do.
+    bytes_left: Cell<usize>,
     /// The first error that stops the whole plan. Evaluation winds down once it is set.
     failure: OnceCell<InputError>,
 }
@@ -58,12 +61,22 @@ struct Sections {
     conditions: BTreeMap<Name, Node>,
     resources: BTreeMap<Name, Node>,
     outputs: BTreeMap<Name, Node>,
+    /// A transform may define functions and resources that ngplan cannot see.
+    has_macros: bool,
+    /// So may a loop that is not expanded, or an include.
+    has_hidden_resources: bool,
 }
 
 impl Sections {
-    fn of(root: &Node) -> Rc<Self> {
+    fn of(template: &Template, root: &Node) -> Rc<Self> {
         let named = |name| section(root, name).filter(|(key, _)| !key.starts_with("Fn::")).collect();
-        Rc::new(Self { conditions: named("Conditions"), resources: named("Resources"), outputs: named("Outputs") })
+        Rc::new(Self {
+            conditions: named("Conditions"),
+            resources: named("Resources"),
+            outputs: named("Outputs"),
+            has_macros: template.foreign_transforms().next().is_some(),
+            has_hidden_resources: section(&template.root, "Resources").any(|(key, _)| key.starts_with("Fn::")),
+        })
     }
 }
 
@@ -86,11 +99,12 @@ impl<'a> Side<'a> {
     fn build(app: &'a App, previous: Option<&'a Side<'a>>, keeps_parameters: bool) -> Result<Self, InputError> {
         let state = |stack: &Stack| State {
             key: Rc::new((stack.root.clone(), stack.nested.clone())),
-            sections: RefCell::new(Sections::of(&stack.template.root)),
+            sections: RefCell::new(Sections::of(&stack.template, &stack.template.root)),
             values: RefCell::default(),
             fates: RefCell::default(),
         };
         let states: Vec<State> = app.stacks.iter().map(state).collect();
+        let text_bytes: usize = app.stacks.iter().map(|stack| stack.template.text.len()).sum();
         let side = Self {
             app,
             previous,
@@ -100,10 +114,11 @@ impl<'a> Side<'a> {
             exports: OnceCell::new(),
             listing_exports: Cell::new(false),
             depth: Cell::new(0),
-            bytes: Cell::new(0),
+            bytes_left: Cell::new(MAX_EXPANDED_BYTES + WORK_PER_BYTE * text_bytes),
             failure: OnceCell::new(),
         };
-        side.all_scopes().try_for_each(Scope::expand_loops)?;
+        let mut expanded_bytes = 0;
+        side.all_scopes().try_for_each(|scope| scope.expand_loops(&mut expanded_bytes))?;
         side.all_scopes().for_each(Scope::evaluate_conditions);
         side.finish().map(|()| side)
     }
@@ -176,13 +191,18 @@ impl<'a> Scope<'a> {
         Place { file: self.stack().template.file.clone(), line }
     }
 
-    fn expand_loops(self) -> Result<(), InputError> {
+    fn expand_loops(self, bytes: &mut usize) -> Result<(), InputError> {
         let template = &self.stack().template;
         if template.text.contains(for_each::PREFIX) {
-            let collection =
-                |node: &Node| self.evaluate(node).as_list()?.iter().map(|i| i.as_text().cloned()).collect();
-            let root = Expander { file: &template.file, collection: &collection, bytes: 0 }.expand(&template.root)?;
-            self.state().sections.replace(Sections::of(&root));
+            // Items become parts of names, which are printed, so a NoEcho list counts as not known.
+            let collection = |node: &Node| {
+                let list =
+                    Some(self.evaluate(node)).filter(|list| list.is_literal() && self.spend(list.bytes, node.line))?;
+                list.as_list()?.iter().map(|item| item.as_text().cloned()).collect()
+            };
+            let root = Expander { file: &template.file, collection: &collection, bytes }.expand(&template.root);
+            let root = self.side.finish().and(root)?;
+            self.state().sections.replace(Sections::of(template, &root));
         }
         Ok(())
     }
@@ -193,7 +213,7 @@ impl<'a> Scope<'a> {
             let problem = format!("references are chained past the limit of {MAX_DEPTH} levels");
             self.fail(self.error(node.line, problem, "shorten the chain, or break the loop in it"));
         }
-        if !self.spend(NODE_BYTES, node.line) {
+        if !self.spend(NODE_BYTES + node.text().map_or(0, |text| text.len()), node.line) {
             return Value::absent();
         }
         side.depth.set(side.depth.get() + 1);
@@ -217,11 +237,11 @@ impl<'a> Scope<'a> {
         value
     }
 
-    /// Counts work against the limit, and says whether to go on. Each stack of an app may use the whole limit.
+    /// Counts work against the limit, and says whether to go on.
     fn spend(self, bytes: usize, line: u32) -> bool {
         let side = self.side;
-        side.bytes.set(side.bytes.get().saturating_add(bytes));
-        if side.bytes.get() > MAX_EXPANDED_BYTES * side.states.len() {
+        side.bytes_left.set(side.bytes_left.get().saturating_sub(bytes));
+        if side.bytes_left.get() == 0 && side.failure.get().is_none() {
             self.fail(InputError::too_large(&self.stack().template.file, line, "evaluating the template takes it"));
         }
         side.failure.get().is_none()
@@ -234,7 +254,10 @@ impl<'a> Scope<'a> {
             return known.clone();
         }
         values.borrow_mut().insert(key.clone(), None);
-        let value = compute();
+        // A value that shares its parts is cheap to make, but is compared and printed in full.
+        let value = Some(compute());
+        let line = |value: &Value| value.origin.place.as_ref().map_or(1, |place| place.line);
+        let value = value.filter(|value| self.spend(value.bytes, line(value))).unwrap_or_else(Value::absent);
         values.borrow_mut().insert(key, Some(value.clone()));
         Some(value)
     }

@@ -1,10 +1,19 @@
 //! Follows values between stacks: outputs, exports and `Fn::GetStackOutput`.
 
+use std::collections::HashMap;
+
 use super::{Scope, Section, Side};
 use crate::template::document::Name;
 use crate::template::value::{Step, Value};
 
-pub(super) struct Export {
+#[derive(Default)]
+pub(super) struct Exports {
+    list: Vec<Export>,
+    /// Places in the list, by the identity of the name.
+    by_name: HashMap<u64, Vec<usize>>,
+}
+
+struct Export {
     name: Value,
     stack: usize,
     output: Name,
@@ -41,24 +50,38 @@ impl<'a> Output<'a> {
 }
 
 impl Side<'_> {
-    fn export_list(&self) -> &[Export] {
+    fn export_table(&self) -> Option<&Exports> {
         // An export's name cannot depend on an import, so a lookup made while listing finds nothing.
         if self.exports.get().is_none() && !self.listing_exports.replace(true) {
             let exports = self.scopes().flat_map(Scope::outputs).filter_map(|output| {
                 let name = output.scope.sections().outputs.get(&output.name)?.get("Export")?.get("Name")?.clone();
                 Some(Export { name: output.scope.evaluate(&name), stack: output.scope.index, output: output.name })
             });
-            let exports = exports.collect();
-            self.exports.get_or_init(|| exports);
+            let mut table = Exports { list: exports.collect(), ..Exports::default() };
+            for (index, export) in table.list.iter().enumerate() {
+                table.by_name.entry(export.name.identity()).or_default().push(index);
+            }
+            self.exports.get_or_init(|| table);
         }
-        self.exports.get().map_or(&[], Vec::as_slice)
+        self.exports.get()
+    }
+
+    fn exported(&self, export: &Export) -> Output<'_> {
+        Output { scope: Scope { side: self, index: export.stack }, name: export.output.clone() }
+    }
+
+    /// One in each environment, at most.
+    pub fn exports_named(&self, name: &Value) -> impl Iterator<Item = Output<'_>> {
+        let found = self.export_table().and_then(|table| Some((table, table.by_name.get(&name.identity())?)));
+        found.into_iter().flat_map(move |(table, places)| places.iter().map(move |&at| self.exported(&table.list[at])))
     }
 
     /// Every export, by name.
     pub fn exports(&self) -> impl Iterator<Item = (&Value, Output<'_>)> {
-        self.export_list().iter().map(|export| {
-            (&export.name, Output { scope: Scope { side: self, index: export.stack }, name: export.output.clone() })
-        })
+        self.export_table()
+            .into_iter()
+            .flat_map(|table| &table.list)
+            .map(|export| (&export.name, self.exported(export)))
     }
 }
 
@@ -80,7 +103,7 @@ impl<'a> Scope<'a> {
     /// The output of this app that an import of `name` here would read.
     pub fn exporter(self, name: &Value) -> Option<Output<'a>> {
         let here = &self.stack().root;
-        let mut exports = self.side.exports().filter(|(export, _)| export.same(name)).map(|(_, output)| output);
+        let mut exports = self.side.exports_named(name);
         exports.find(|output| output.scope.index != self.index && output.scope.stack().root.may_share_environment(here))
     }
 

@@ -45,20 +45,19 @@ impl<'a> Scope<'a> {
         if let Some(resource) = self.resource(logical_id) {
             return resource.attribute(attribute);
         }
-        let root = &self.stack().template.root;
-        let may_be_generated = self.stack().template.foreign_transforms().next().is_some()
-            || root
-                .get("Resources")
-                .is_some_and(|all| all.entries().iter().any(|(key, _)| key.text.starts_with("Fn::")));
-        if self.sections().resources.contains_key(logical_id) {
+        let sections = self.sections();
+        // A shell's `${NAME:-default}` in user data gets here, and only its first word is a name.
+        let name = logical_id.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+        let more = if name == logical_id { "" } else { "..." };
+        if sections.resources.contains_key(logical_id) {
             let problem = format!("`{logical_id}` is used, but its Condition is false");
             self.invalid(line, problem, "guard the use with `Fn::If`, or set the parameters that the Condition reads")
-        } else if may_be_generated {
+        } else if sections.has_macros || sections.has_hidden_resources {
             Value::input(format!("{logical_id}.{}", attribute.unwrap_or("Ref")))
         } else {
             self.invalid(
                 line,
-                format!("no parameter or resource is named `{logical_id}`"),
+                format!("no parameter or resource is named `{name}{more}`"),
                 "declare it, or fix the name",
             )
         }

@@ -1,0 +1,87 @@
+//! The real binary and SDK against the simulator, on loopback.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use ngplan_sim::{Action, Assembly, NodegroupSeed, Sim, Switches, World};
+
+use crate::Result;
+use crate::fleet::{self, BOOTSTRAP_PARAMETER, CLUSTER, NODEGROUPS, Pair};
+use crate::measure::output;
+
+const LATENCY: Duration = Duration::from_millis(50);
+
+fn world() -> World {
+    let mut world = World::new(Switches::default());
+    world.add_cluster(CLUSTER, "1.33");
+    world
+}
+
+fn serve(mut world: World) -> Sim {
+    world.clear_log();
+    world.set_latency(None, LATENCY);
+    Sim::start(world)
+}
+
+fn against(sim: &Sim, ngplan: &Path) -> Command {
+    let mut command = Command::new(ngplan);
+    command.env_clear().envs(sim.env());
+    command
+}
+
+pub fn plan(ngplan: &Path, pair: &Pair) -> Result<()> {
+    let mut world = world();
+    world.set_ssm_parameter(BOOTSTRAP_PARAMETER, "30");
+    world.deploy_assembly(&Assembly::read(&pair.before)).assert_succeeded();
+    world.publish_assets(&Assembly::read(&pair.after));
+    let sim = serve(world);
+
+    let started = Instant::now();
+    let plan = output(against(&sim, ngplan).arg("plan").arg(&pair.after).args(["--format", "json"]))?;
+    let seconds = started.elapsed().as_secs_f64();
+    fleet::check_plan(&plan, NODEGROUPS)?;
+
+    let requests: Vec<_> = sim.world().requests().cloned().collect();
+    let in_a_second = |first: usize| {
+        requests[first..].partition_point(|later| later.at - requests[first].at < Duration::from_secs(1))
+    };
+    let peak = (0..requests.len()).map(in_a_second).max().unwrap_or(0);
+    let distinct: BTreeSet<_> = requests.iter().map(|request| (request.action, request.input.to_string())).collect();
+    let mut by_action = BTreeMap::<Action, usize>::new();
+    requests.iter().for_each(|request| *by_action.entry(request.action).or_default() += 1);
+    let by_action: Vec<String> = by_action.iter().map(|(action, count)| format!("{count} {action}")).collect();
+
+    println!("| Live plan | Time | Requests | Most in one second | Repeated |\n|---|---|---|---|---|");
+    let (all, repeated) = (requests.len(), requests.len() - distinct.len());
+    println!("| {NODEGROUPS} nodegroups, {LATENCY:?} latency | {seconds:.1} s | {all} | {peak} | {repeated} |");
+    println!("\nRequests: {}.", by_action.join(", "));
+    Ok(())
+}
+
+/// The worst case: polling has backed off all the way, and the roll ends just after a poll.
+pub fn notice(ngplan: &Path) -> Result<()> {
+    const POLLS: usize = 12;
+    let mut world = world();
+    world.add_nodegroup(NodegroupSeed::new(CLUSTER, "workers").version("1.32"));
+    world.hold_rolls();
+    let sim = serve(world);
+    let mut update = against(&sim, ngplan);
+    update.args(["update", "--cluster-name", CLUSTER, "--nodegroup-name", "workers"]);
+    update.args(["--kubernetes-version", "1.33", "--yes"]);
+    let run = std::thread::spawn(move || output(&mut update).map(|_| Instant::now()).map_err(|e| e.to_string()));
+
+    let polls = |world: &World| world.requests().filter(|request| request.action == Action::DescribeUpdate).count();
+    sim.wait_until("polling has backed off", |world| polls(world) >= POLLS || run.is_finished());
+    sim.world().release_rolls();
+    sim.wait_until_settled();
+    let finished = Instant::now();
+    let exited = run.join().map_err(|_| "the thread that ran ngplan panicked")??;
+    if sim.world().nodegroup(CLUSTER, "workers").roll_count() != 1 || exited < finished {
+        return Err("ngplan did not wait for one roll".into());
+    }
+    let seconds = (exited - finished).as_secs_f64();
+    println!("`ngplan update` exits {seconds:.2} s after a roll that ends just after poll {POLLS}.");
+    Ok(())
+}
