@@ -18,7 +18,7 @@ pub fn plan(plan: &Plan, next: Option<&str>) -> String {
             (!unchanged.is_empty()).then(|| format!("  {} unchanged", words::count(unchanged.len(), "nodegroup"))),
         );
     }
-    paragraphs.extend(stacks.is_empty().then(|| "No nodegroup is affected.".to_owned()));
+    paragraphs.extend(stacks.is_empty().then(|| "No nodegroup is listed.".to_owned()));
     let calls = words::own_calls(plan);
     if !calls.is_empty() {
         let lines = calls.iter().zip(1..).map(|((nodegroup, call), number)| {

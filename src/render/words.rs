@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use crate::plan::{Action, Call, Change, Classification, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route};
+use crate::plan::{Action, Call, Change, Classification, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route};
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -209,5 +209,6 @@ pub fn arguments(call: &Call) -> String {
 }
 
 pub fn has_nothing_to_do(plan: &Plan) -> bool {
-    plan.deployments.is_empty() && own_calls(plan).is_empty() && plan.blockers().count() == 0
+    let is_partial = plan.findings.iter().any(|f| matches!(f.code, Code::NotInspected | Code::IncompleteChangeSet));
+    !is_partial && plan.deployments.is_empty() && own_calls(plan).is_empty() && plan.blockers().count() == 0
 }

@@ -23,10 +23,17 @@ pub fn read(path: &Path) -> Result<ParameterFile, InputError> {
     let malformed = |line: u32| InputError::new(&file, "not a parameter", FORMS).at(line);
     let mut read = ParameterFile::default();
     let mut add = |name: &str, value: &str, line: u32| match read.parameters.insert(name.into(), value.into()) {
+        // No template could declare it, so it would be passed over in silence.
+        _ if !is_name(name) => {
+            Err(InputError::new(&file, "not a parameter's name", "use letters and digits, with no spaces").at(line))
+        }
         Some(_) => Err(InputError::new(&file, format!("duplicate parameter `{name}`"), "keep one of the two").at(line)),
         None => Ok(()),
     };
-    let lines = || text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty() && !line.starts_with('#'));
+    let lines = || {
+        let numbered = text.lines().flat_map(|line| line.split('\r')).map(str::trim).zip(1..);
+        numbered.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+    };
     if lines().next().is_some_and(|(line, _)| assignment(line).is_some()) {
         for (line, number) in lines() {
             let (name, value) = assignment(line).ok_or_else(|| malformed(number))?;
@@ -60,11 +67,13 @@ pub fn read(path: &Path) -> Result<ParameterFile, InputError> {
 }
 
 fn assignment(text: &str) -> Option<(&str, &str)> {
-    text.split_once('=').filter(|(name, _)| {
-        !name.is_empty()
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == ':' || c == '-')
-            && !name.starts_with('-')
-    })
+    text.split_once('=').filter(|(name, _)| is_name(name))
+}
+
+/// `Name`, or `Stack:Name`.
+fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, ':' | '-' | '_'))
 }
 
 /// The name in `stack` of a parameter given as `Name`, or as `Stack:Name` for one stack alone.

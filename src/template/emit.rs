@@ -1,7 +1,5 @@
 //! [`Node`] to text. A scalar written without quotes stays so, and CloudFormation reads it as it did before.
 
-use std::fmt::Write;
-
 use super::document::{Node, NodeKind, Scalar};
 
 pub fn json(node: &Node, out: &mut String) {
@@ -79,7 +77,7 @@ fn quote(text: &str, out: &mut String) {
     for c in serde_json::Value::from(text).to_string().chars() {
         match c {
             '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-                drop(write!(out, "\\u{:04x}", c as u32))
+                out.push_str(&format!("\\u{:04x}", c as u32));
             }
             _ => out.push(c),
         }

@@ -12,6 +12,8 @@ pub mod parse;
 pub mod references;
 pub mod resource_types;
 pub mod returned;
+#[cfg(test)]
+mod round_trip;
 pub mod value;
 
 use std::cell::OnceCell;

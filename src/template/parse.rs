@@ -13,8 +13,12 @@ pub fn parse(file: &str, text: &str) -> Result<Node, InputError> {
     for next in Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }) {
         let (event, span) = next.map_err(|error| {
             let problem = format!("not valid YAML or JSON at column {}: {}", error.marker().col() + 1, error.info());
-            InputError::new(file, problem, "fix the syntax there, and check that the file is not cut short")
-                .at(error.marker().line() as u32)
+            let has_odd_space = text.lines().take(error.marker().line()).any(|line| line.contains(":\u{a0}"));
+            let remedy = match has_odd_space {
+                true => "a colon on this line or above is followed by a no-break space; type a plain one",
+                false => "fix the syntax there, and check that the file is not cut short",
+            };
+            InputError::new(file, problem, remedy).at(error.marker().line() as u32)
         })?;
         builder.accept(event, span.start.line() as u32)?;
     }
