@@ -49,15 +49,6 @@ fn moves_the_cursor(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{61c}')
 }
 
-/// The same JSON value, with an escape for each such character that JSON itself lets pass.
-pub fn safe_json(json: String) -> String {
-    let passes = |c: char| c >= '\u{7f}' && moves_the_cursor(c);
-    if !json.contains(passes) {
-        return json;
-    }
-    json.chars().map(|c| if passes(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect()
-}
-
 pub fn error(error: &Error) -> String {
     let style = style_of(Severity::Error);
     let details = error.details.iter().map(|detail| format!("  {}\n", safe(detail)));

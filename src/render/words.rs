@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use crate::plan::{Action, Call, Change, Classification, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route};
+use crate::plan::{
+    Action, Call, Change, Classification, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route,
+};
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

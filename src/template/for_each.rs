@@ -56,8 +56,7 @@ impl Expander<'_> {
         }
         let Some(items) = (self.collection)(collection) else {
             if fragment.any_text(|text| text == NODEGROUP || text == LAUNCH_TEMPLATE) {
-                let remedy = "give its parameter, which may not be NoEcho, a value with --parameter, and offline with --from-parameter too";
-                return Err(error("loops over a list that is not known", remedy).at(node.line));
+                return Err(unknown_list(self.file, key, node));
             }
             out.push((key.clone(), node.clone()));
             return Ok(());
@@ -82,6 +81,12 @@ impl Expander<'_> {
         }
         Ok(())
     }
+}
+
+pub fn unknown_list(file: &str, key: &Scalar, node: &Node) -> InputError {
+    let remedy =
+        "give its parameter, which may not be NoEcho, a value with --parameter, and offline with --from-parameter too";
+    InputError::new(file, format!("{} loops over a list that is not known", key.text), remedy).at(node.line)
 }
 
 fn replace_refs(node: &Node, identifier: &str, item: &Name) -> Node {

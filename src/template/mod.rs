@@ -22,6 +22,7 @@ use std::collections::{BTreeMap, HashSet};
 use crate::digest::digest;
 use crate::input::InputError;
 use document::{Name, Node, NodeKind};
+use resource_types::NODEGROUP;
 
 const LANGUAGE_EXTENSIONS: &str = "AWS::LanguageExtensions";
 
@@ -69,11 +70,17 @@ impl Template {
             return Err(InputError::new(file, "no `Resources` map at the top level", remedy).at(root.line));
         };
         for (id, resource) in resources.entries() {
-            if !id.text.starts_with("Fn::") && resource.get("Type").is_none() {
-                let problem = format!("resource `{}` has no `Type`", id.text);
-                let remedy = "add one, and check the indentation and that the file is not cut short";
-                return Err(InputError::new(file, problem, remedy).at(resource.line));
-            }
+            let missing = match resource.get("Type").map(Node::text) {
+                _ if id.text.starts_with("Fn::") || resource.get("Fn::Transform").is_some() => continue,
+                None => "Type",
+                Some(Some(name)) if &**name == NODEGROUP && !resource.get("Properties").is_some_and(Node::is_map) => {
+                    "Properties"
+                }
+                _ => continue,
+            };
+            let problem = format!("resource `{}` has no `{missing}`", id.text);
+            let remedy = "add it, and check the indentation and that the file is not cut short";
+            return Err(InputError::new(file, problem, remedy).at(resource.line));
         }
         let parameters = parameters(&root);
         Ok(Self { file: file.into(), text: text.into(), root, parameters, user_data_words: OnceCell::new() })

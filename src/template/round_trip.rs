@@ -15,8 +15,33 @@ use crate::plan::Hold;
 
 /// Under YAML 1.1, which CloudFormation reads, most of these mean one thing plain and another quoted.
 const PLAIN: &[&str] = &[
-    "yes", "No", "on", "OFF", "y", "true", "True", "1.30", "010", "0x1F", "1_000", "1e3", "-0", "12:30", ".inf",
-    "2012-10-17", "123456789012345678901234567890", "~", "null", "a b", "a#b", "a:b", "-a", "é", "日本語", "🙂", "it's",
+    "yes",
+    "No",
+    "on",
+    "OFF",
+    "y",
+    "true",
+    "True",
+    "1.30",
+    "010",
+    "0x1F",
+    "1_000",
+    "1e3",
+    "-0",
+    "12:30",
+    ".inf",
+    "2012-10-17",
+    "123456789012345678901234567890",
+    "~",
+    "null",
+    "a b",
+    "a#b",
+    "a:b",
+    "-a",
+    "é",
+    "日本語",
+    "🙂",
+    "it's",
 ];
 const JSON_PLAIN: &[&str] = &["true", "false", "null", "1.30", "-0", "1e3", "1E400", "123456789012345678901234567890"];
 
@@ -53,7 +78,8 @@ fn fragment(is_json: bool) -> impl Strategy<Value = String> {
 
 /// JSON, YAML in braces, and block YAML.
 fn template(fragment: &str, labels: &str, in_braces: bool) -> Template {
-    let workers = format!(r#"{{"Type": "AWS::EKS::Nodegroup", "Properties": {{"Labels": {labels}, "X": {fragment}}}}}"#);
+    let workers =
+        format!(r#"{{"Type": "AWS::EKS::Nodegroup", "Properties": {{"Labels": {labels}, "X": {fragment}}}}}"#);
     let entries = [
         r#""Transform": ["AWS::LanguageExtensions", "Macro"]"#.to_owned(),
         format!(r#""Resources": {{"Workers": {workers}, "Fn::ForEach::Loop": ["I", ["a"], {fragment}]}}"#),

@@ -58,10 +58,15 @@ fn an_error_spells_out_control_characters_too() {
 #[test]
 fn markup_stays_text_in_markdown() {
     let run = plan_with(MARKUP, "markdown").says("&lt;img src=x&gt; \\[a\\](").says("&amp;lt;");
-    let prose: String = run.stdout.split("```mermaid").enumerate().map(|(index, part)| match index {
-        0 => part,
-        _ => part.split_once("\n```\n").unwrap().1,
-    }).collect();
+    let prose: String = run
+        .stdout
+        .split("```mermaid")
+        .enumerate()
+        .map(|(index, part)| match index {
+            0 => part,
+            _ => part.split_once("\n```\n").unwrap().1,
+        })
+        .collect();
     let run = Run { stdout: prose, stderr: String::new(), ..run };
     let live = ["<img", "[a]", "://", "www.", " `b` ", "**c**", "@all", " #1", "$d$", "```"];
     let run = live.iter().fold(run, |run, markup| run.never_says(markup));
@@ -117,7 +122,10 @@ Resources:
     );
     let workspace = Workspace::offline();
     workspace.write("old.yaml", template.replace("SIDE", "old")).write("new.yaml", template.replace("SIDE", "new"));
-    all_outputs(&workspace, "plan new.yaml --from old.yaml --from-parameter Token=secretold --parameter Token=secretnew")
+    all_outputs(
+        &workspace,
+        "plan new.yaml --from old.yaml --from-parameter Token=secretold --parameter Token=secretnew",
+    )
 }
 
 #[test]
@@ -159,5 +167,5 @@ fn no_echo_values_are_never_shown() {
         assert_keeps_secrets(&outputs_for(&tags, &format!("{{tier: {value}}}")), "hidden");
     }
     let keys = "{Fn::ForEach::Keys: [Key, !Ref Tokens, {'${Key}': a}]}";
-    assert_keeps_secrets(&outputs_for("{InstanceType: SIDE}", keys), "new version");
+    assert_keeps_secrets(&outputs_for("{InstanceType: SIDE}", keys), "may not be NoEcho");
 }

@@ -26,7 +26,8 @@ Resources:
 
 fn as_json() -> String {
     let tags = json!({ "team": { "Ref": "Team" }, "note": "café\ntwo\n" });
-    let properties = json!({ "ClusterName": "prod", "NodeRole": "role", "Subnets": ["a"], "Version": "1.30", "Tags": tags });
+    let properties =
+        json!({ "ClusterName": "prod", "NodeRole": "role", "Subnets": ["a"], "Version": "1.30", "Tags": tags });
     let workers = json!({ "Type": "AWS::EKS::Nodegroup", "Properties": properties });
     format!("{:#}\n", json!({ "Parameters": { "Team": { "Type": "String" } }, "Resources": { "Workers": workers } }))
 }
@@ -94,7 +95,8 @@ fn parameter_files() {
 fn change_sets() {
     let workspace = workspace();
     for (name, bytes) in saved_forms(CHANGE_SET) {
-        let values = new_values(workspace.write(name, bytes).run(&format!("plan --change-set-file '{name}' --format json")));
+        let values =
+            new_values(workspace.write(name, bytes).run(&format!("plan --change-set-file '{name}' --format json")));
         assert_eq!(values["Tags"], json!({ "team": "café" }), "{name}");
         assert_eq!(values["LaunchTemplate.Version"], json!({ "unknown": "a new version" }), "{name}");
     }
@@ -133,7 +135,8 @@ Resources:
       <<: [*newer, *base]
       Tags: {team: *team, note: \"café\\ntwo\\n\"}
 ";
-    let run = workspace().write("new.yaml", text).run("plan new.yaml --from old.yaml --parameter Team=thé --format json");
+    let run =
+        workspace().write("new.yaml", text).run("plan new.yaml --from old.yaml --parameter Team=thé --format json");
     assert_eq!(new_values(run), expected());
 }
 
@@ -155,5 +158,8 @@ fn a_file_that_cannot_be_read_as_meant_names_the_line_and_the_cause() {
 fn a_parameter_name_with_a_stray_space_is_not_passed_over() {
     let workspace = workspace();
     workspace.write("p.json", "[\n{\"ParameterKey\": \"Team \", \"ParameterValue\": \"thé\"}]");
-    workspace.run("plan new.yaml --from old.yaml --parameters-file p.json").exits(1).says("p.json:2: not a parameter's name");
+    workspace
+        .run("plan new.yaml --from old.yaml --parameters-file p.json")
+        .exits(1)
+        .says("p.json:2: not a parameter's name");
 }

@@ -22,7 +22,8 @@ fn repeated(count: usize, line: impl Fn(usize) -> String) -> String {
 
 /// Roles, each named after the next by `name`, in which `NEXT` stands for that one.
 fn chain(length: usize, name: &str) -> String {
-    let role = |index: usize, name: &str| format!("  R{index}: {{Type: AWS::IAM::Role, Properties: {{RoleName: {name}}}}}\n");
+    let role =
+        |index: usize, name: &str| format!("  R{index}: {{Type: AWS::IAM::Role, Properties: {{RoleName: {name}}}}}\n");
     let links = repeated(length, |index| role(index, &name.replace("NEXT", &format!("R{}", index + 1))));
     with_label("!Ref R0") + &links + &role(length, &"x".repeat(1_000))
 }
@@ -38,9 +39,12 @@ fn is_refused(template: &str, problem: &str) {
 fn size() {
     let workspace = Workspace::offline();
     workspace.write("big", " ".repeat((10 << 20) + 1)).write("t.yaml", RICH);
-    for line in
-        ["plan big --first-deploy", "plan t.yaml --first-deploy --parameters-file big", "plan --change-set-file big", "apply --plan big"]
-    {
+    for line in [
+        "plan big --first-deploy",
+        "plan t.yaml --first-deploy --parameters-file big",
+        "plan --change-set-file big",
+        "apply --plan big",
+    ] {
         workspace.run(line).exits(1).says("big: larger than the limit of 10 MiB");
     }
 }
@@ -56,7 +60,7 @@ fn nesting() {
 
 #[test]
 fn keys() {
-    is_refused(&with_label(&format!("{{\"{}\": b}}", "k".repeat(1_025))), "limit of 1024 bytes");
+    is_refused(&with_label(&format!("{{? {}: b}}", "k".repeat(1_025))), "limit of 1024 bytes");
     is_refused(&("? ".repeat(100) + "maps as keys of maps"), "limit of 1024 bytes");
 }
 
@@ -83,7 +87,8 @@ fn values_that_multiply() {
     for name in ["!Sub '${NEXT}${NEXT}'", "!Join ['', [!Ref NEXT, !Ref NEXT]]", "[!Ref NEXT, !Ref NEXT]"] {
         is_refused(&chain(64, name), "past the limit of 32 MiB");
     }
-    let readers = repeated(1_000, |i| format!("  R{i}: {{Type: AWS::IAM::Role, Properties: {{RoleName: !Ref Long}}}}\n"));
+    let readers =
+        repeated(1_000, |i| format!("  R{i}: {{Type: AWS::IAM::Role, Properties: {{RoleName: !Ref Long}}}}\n"));
     let labels = format!("[{}]", repeated(1_000, |i| format!("!Ref R{i}, ")));
     let long = format!("Parameters: {{Long: {{Type: String, Default: {}}}}}\n", "x".repeat(100_000));
     is_refused(&(long + &with_label(&labels) + &readers), "past the limit of 32 MiB");
@@ -107,7 +112,11 @@ fn stacks() {
         "Resources:\n".to_owned() + &repeated(50, |i| format!("  N{i}: {stack}\n"))
     };
     let workspace = Workspace::offline();
-    workspace.write("self.yaml", nests("self.yaml")).run("plan self.yaml --first-deploy").exits(1).says("self.yaml: past the limit of 16 levels");
+    workspace
+        .write("self.yaml", nests("self.yaml"))
+        .run("plan self.yaml --first-deploy")
+        .exits(1)
+        .says("self.yaml: past the limit of 16 levels");
     workspace.write("a.yaml", nests("b.yaml")).write("b.yaml", nests("c.yaml")).write("c.yaml", with_label("b"));
     workspace.run("plan a.yaml --first-deploy").exits(1).says("c.yaml: past the limit of 2000 stacks");
     // Each file is within its own limit.
@@ -120,9 +129,20 @@ fn duplicate_keys() {
     is_refused(&with_label("b, a: c"), "t.yaml:2: duplicate key `a`");
     is_refused("{\"Resources\": {},\n\"Resources\": {}}", "t.yaml:2: duplicate key `Resources`");
     let workspace = Workspace::offline();
-    workspace.write("t.yaml", "Description: a\nDescription: b\n".to_owned() + RICH).run("plan t.yaml --first-deploy").exits(0);
-    workspace.write("p", "Tier=a\nTier=b").run("plan t.yaml --first-deploy --parameters-file p").exits(1).says("p:2: duplicate");
-    workspace.write("c", "{\"Changes\": [],\n\"Changes\": []}").run("plan --change-set-file c").exits(1).says("c:2: duplicate");
+    workspace
+        .write("t.yaml", "Description: a\nDescription: b\n".to_owned() + RICH)
+        .run("plan t.yaml --first-deploy")
+        .exits(0);
+    workspace
+        .write("p", "Tier=a\nTier=b")
+        .run("plan t.yaml --first-deploy --parameters-file p")
+        .exits(1)
+        .says("p:2: duplicate");
+    workspace
+        .write("c", "{\"Changes\": [],\n\"Changes\": []}")
+        .run("plan --change-set-file c")
+        .exits(1)
+        .says("c:2: duplicate");
 }
 
 #[test]
@@ -143,10 +163,7 @@ fn readers() -> (Workspace, [(&'static str, &'static str); 5]) {
     workspace.write("old.yaml", old).write("new.yaml", RICH).write("cdk/t.yaml", RICH);
     workspace.write("change-set.json", CHANGE_SET).write("parameters.json", format!("{parameters:#}"));
     workspace.write("cdk/manifest.json", format!("{:#}", json!({ "artifacts": { "A": stack, "B": stack } })));
-    let mut plan = workspace.run("plan new.yaml --from old.yaml --format json").exits(0).json();
-    // As if it were live, so that it gets as far as the audit; with no region set, it gets no further.
-    plan["source"] = json!({ "kind": "deployed", "path": "missing.yaml" });
-    workspace.write("plan.json", format!("{plan:#}"));
+    workspace.run("plan new.yaml --from old.yaml --out plan.json").exits(0);
     let commands = [
         ("new.yaml", "plan new.yaml --from old.yaml --format markdown --write-templates out"),
         ("parameters.json", "plan cdk/t.yaml --from old.yaml --parameters-file parameters.json"),
@@ -184,8 +201,33 @@ enum Mutation {
 }
 
 const WORDS: &[&str] = &[
-    "", "~", "0", "-1", "1.", "1e9", "2147483647", "99999999999999999999", "é", "true", "[]", "{}", "[[]]", "${", "${}",
-    "${.}", "*shared", "$Latest", "Fn::If", "Sub", "GetAtt", "Select", "Base64", "AWS::NoValue", "\\u0000", "Remove", "..",
+    "",
+    "~",
+    "0",
+    "-1",
+    "1.",
+    "1e9",
+    "2147483647",
+    "99999999999999999999",
+    "é",
+    "true",
+    "[]",
+    "{}",
+    "[[]]",
+    "${",
+    "${}",
+    "${.}",
+    "*shared",
+    "$Latest",
+    "Fn::If",
+    "Sub",
+    "GetAtt",
+    "Select",
+    "Base64",
+    "AWS::NoValue",
+    "\\u0000",
+    "Remove",
+    "..",
 ];
 
 fn mutation() -> impl Strategy<Value = Mutation> {
@@ -226,14 +268,17 @@ fn mutated_files_never_panic() {
     let config = ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
     let originals = commands.map(|(file, _)| workspace.read(file));
     let reader = prop_oneof![Just(0), 0..commands.len()];
-    let result = TestRunner::new(config).run(&(reader, prop::collection::vec(mutation(), 1..4)), |(reader, mutations)| {
-        let (file, command) = commands[reader];
-        let run = workspace.write(file, mutations.iter().fold(originals[reader].clone().into(), mutate)).run(command);
-        let mutated = std::fs::read(workspace.path(file)).unwrap();
-        workspace.write(file, &originals[reader]);
-        let is_bug = run.stderr.contains("panicked") || (file != "plan.json" && run.stderr.contains("report this as a bug"));
-        prop_assert!(matches!(run.code, Some(0..=5)) && !is_bug, "{run}\n{}", String::from_utf8_lossy(&mutated));
-        Ok(())
-    });
+    let result =
+        TestRunner::new(config).run(&(reader, prop::collection::vec(mutation(), 1..4)), |(reader, mutations)| {
+            let (file, command) = commands[reader];
+            let run =
+                workspace.write(file, mutations.iter().fold(originals[reader].clone().into(), mutate)).run(command);
+            let mutated = std::fs::read(workspace.path(file)).unwrap();
+            workspace.write(file, &originals[reader]);
+            let is_bug =
+                run.stderr.contains("panicked") || (file != "plan.json" && run.stderr.contains("report this as a bug"));
+            prop_assert!(matches!(run.code, Some(0..=5)) && !is_bug, "{run}\n{}", String::from_utf8_lossy(&mutated));
+            Ok(())
+        });
     result.unwrap_or_else(|failure| panic!("{failure}"));
 }

@@ -217,7 +217,11 @@ impl<'a> Scope<'a> {
             return Value::absent();
         }
         side.depth.set(side.depth.get() + 1);
+        let open_loop = node.entries().iter().find(|(key, _)| key.text.starts_with(for_each::PREFIX));
         let mut value = match (&node.kind, node.function()) {
+            _ if let Some((key, node)) = open_loop => {
+                Value::symbol(Symbol::Invalid(for_each::unknown_list(&self.stack().template.file, key, node)))
+            }
             (_, Some((name, argument))) => self.function(name, argument),
             (NodeKind::Null, _) => Value::absent(),
             (NodeKind::Scalar(scalar), _) => match &*scalar.text {
