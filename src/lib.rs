@@ -26,6 +26,8 @@ mod planner;
 mod render;
 mod sequence;
 mod shell;
+#[cfg(test)]
+mod simulation;
 #[cfg(feature = "cli")]
 mod source;
 mod survey;

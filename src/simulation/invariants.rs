@@ -1,0 +1,299 @@
+//! The promises, checked from the scenario and the world's own records. Nothing here calls the product.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use ngplan_sim::{
+    Action, HandlerMode, Mover, Nodegroup, Origin, Request, Service, SizeChange, StackStatus, UpdateKind, UpdateStatus,
+    World,
+};
+
+use super::faults::{Faults, LONGEST_LAG};
+use super::scenario::{CLUSTER, Command, Group, NEW_MINOR, STACK, Scenario, Side};
+use super::tally::Tally;
+use super::values::{self, LAUNCH_TEMPLATE_VERSION, SIZE, Values, property};
+
+/// The error says which promise is broken.
+pub type Verdict = Result<(), String>;
+
+macro_rules! require {
+    ($holds:expr, $($broken:tt)+) => {
+        if !$holds {
+            return Err(format!($($broken)+));
+        }
+    };
+}
+pub(super) use require;
+
+pub struct Judge<'a> {
+    scenario: &'a Scenario,
+    started_at: Duration,
+    groups: Vec<Expected<'a>>,
+}
+
+struct Expected<'a> {
+    group: &'a Group,
+    before: Values,
+    after: Values,
+    /// The live values at the start.
+    initial: Values,
+}
+
+/// One nodegroup's history.
+struct Case<'a> {
+    scenario: &'a Scenario,
+    expected: &'a Expected<'a>,
+    world: &'a World,
+    live: &'a Nodegroup,
+    started_at: Duration,
+    rollbacks: Vec<RangeInclusive<Duration>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(scenario: &'a Scenario, world: &World) -> Self {
+        let expect = |group: &'a Group| Expected {
+            group,
+            before: values::declared(scenario, group, Side::Before),
+            after: values::declared(scenario, group, Side::After),
+            initial: values::live(&world.nodegroup(CLUSTER, &group.name).settings),
+        };
+        Self { scenario, started_at: world.now(), groups: scenario.groups.iter().map(expect).collect() }
+    }
+
+    /// What has to hold however far the change has come. `transcript` is what the user has been told.
+    pub fn safety(&self, world: &World, faults: &Faults, transcript: &[(Duration, String)], tally: &mut Tally) -> Verdict {
+        require!(world.nodegroups().len() == self.groups.len(), "a nodegroup was replaced");
+        let service = if self.scenario.command.takes_stack_route() { Service::CloudFormation } else { Service::Eks };
+        let stray = world.requests().find(|request| request.is_write() && request.service() != service);
+        require!(stray.is_none(), "a write is not of this route: {stray:?}");
+        for case in self.cases(world) {
+            let verdict = case.no_combined_update(tally).and(case.rolls_once()).and(case.writes_only_the_change());
+            let verdict = verdict.and(case.keeps_capacity(transcript, tally));
+            verdict.map_err(|broken| format!("{}: {broken}", case.live.name))?;
+        }
+        // The limit is each run's own, and a rollback is CloudFormation's.
+        let is_direct = !self.scenario.command.takes_stack_route();
+        let is_unbounded = (is_direct && (faults.second_runner || faults.stale_reads)) || !rollbacks(world).is_empty();
+        let limit = self.scenario.max_parallel.filter(|_| !is_unbounded).map_or(usize::MAX, Into::into);
+        require!(world.peak_concurrent_rolls() <= limit, "more than {limit} nodegroups rolled at once");
+        Ok(())
+    }
+
+    pub fn goal(&self, world: &World) -> Verdict {
+        if self.scenario.command.takes_stack_route() {
+            let stack = world.stack(STACK);
+            require!(!stack.status.is_in_progress() && !stack.status.is_failed(), "the stack is {}", stack.status);
+            require!(stack.template() == self.scenario.template(Side::After), "the deployed template is not the user's");
+            require!(*stack.tags() == self.scenario.stack_tags.after, "the stack has tags {:?}", stack.tags());
+        }
+        let is_upgraded = world.cluster(CLUSTER).version == NEW_MINOR;
+        require!(is_upgraded == self.scenario.upgrades_control_plane, "the control plane has the wrong version");
+        self.cases(world).try_for_each(|case| case.at_goal().map_err(|broken| format!("{}: {broken}", case.live.name)))
+    }
+
+    pub fn has_autoscaled(&self, world: &World) -> bool {
+        self.cases(world).any(|case| case.autoscaled().next().is_some())
+    }
+
+    fn cases<'b>(&'b self, world: &'b World) -> impl Iterator<Item = Case<'b>> {
+        self.groups.iter().map(move |expected| Case {
+            scenario: self.scenario,
+            expected,
+            world,
+            live: world.nodegroup(CLUSTER, &expected.group.name),
+            started_at: self.started_at,
+            rollbacks: rollbacks(world),
+        })
+    }
+}
+
+/// When the stack was rolling back.
+pub fn rollbacks(world: &World) -> Vec<RangeInclusive<Duration>> {
+    let events: Vec<_> = world.stack(STACK).events.iter().filter(|event| event.logical_id == STACK).collect();
+    let starts = events.iter().enumerate().filter(|(_, event)| event.status == StackStatus::UpdateRollbackInProgress);
+    starts.map(|(index, event)| event.at..=events.get(index + 1).map_or(Duration::MAX, |next| next.at)).collect()
+}
+
+impl Case<'_> {
+    fn no_combined_update(&self, tally: &mut Tally) -> Verdict {
+        let refused = self.live.combined_updates_refused;
+        let has_drifted = self.expected.before.contains_key(SIZE) && self.autoscaled().next().is_some();
+        let compares_live_state = self.world.switches.handler_mode == HandlerMode::Live;
+        require!(refused == 0 || (compares_live_state && has_drifted), "a combined update reached CloudFormation");
+        tally.add("excepted: a drifted size counted as a combined update", refused);
+        Ok(())
+    }
+
+    fn rolls_once(&self) -> Verdict {
+        let rolls = self.live.rolls();
+        let rolled_back_within = |from: Duration, to: Duration| {
+            self.rollbacks.iter().any(|rollback| *rollback.start() <= to && from <= *rollback.end())
+        };
+        if let Some(first) = rolls.first() {
+            // A rollback may leave a launch template ahead of the nodegroup that follows it.
+            let is_left_ahead = self.follows_launch_template() && rolled_back_within(Duration::ZERO, first.started_at);
+            require!(self.must_roll() || is_left_ahead, "it rolled, although no version changes");
+        }
+        for [earlier, later] in rolls.array_windows() {
+            let is_retry =
+                earlier.status == UpdateStatus::Failed || rolled_back_within(earlier.started_at, later.started_at);
+            require!(is_retry, "it rolled twice for one change, at {:?} and {:?}", earlier.started_at, later.started_at);
+        }
+        Ok(())
+    }
+
+    fn writes_only_the_change(&self) -> Verdict {
+        let Expected { group, before, after, .. } = self.expected;
+        for request in self.world.log().iter().filter(|it| it.is_write() && it.was_accepted() && self.is_about_it(it)) {
+            if request.caller.origin == Origin::SomeoneElse {
+                continue;
+            }
+            let undoes = self.is_rolling_back(request.at);
+            for (name, value) in values::written(request) {
+                let is_asked = match property(&name) {
+                    // `keeps_capacity` judges the size, and CloudFormation sends the limits with it.
+                    "scalingconfig" if name == SIZE || request.caller.origin == Origin::CloudFormation => true,
+                    "labels" | "taints" | "tags" | "scalingconfig" => {
+                        let (from, to) = (before.get(&name), after.get(&name));
+                        from != to && (value.as_ref() == to || (undoes && value.as_ref() == from))
+                    }
+                    block => self.changes(block),
+                };
+                require!(is_asked, "{} wrote {name} = {value:?}, which the change does not ask for", request.action);
+            }
+        }
+        for update in &self.live.updates {
+            let UpdateKind::Version { target, forced, .. } = &update.kind else { continue };
+            let forces = |side| group.properties.of(side)["ForceUpdateEnabled"] == true;
+            let may_force = forces(Side::After) || (update.by == Origin::CloudFormation && forces(Side::Before));
+            require!(!forced || may_force, "a roll was forced unasked");
+            if !self.is_rolling_back(update.started_at) {
+                self.matches_goal(&values::software(target)).map_err(|wrong| format!("after a roll, {wrong}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn keeps_capacity(&self, transcript: &[(Duration, String)], tally: &mut Tally) -> Verdict {
+        let group = self.expected.group;
+        let (old, new) = (group.declared_size(Side::Before), group.declared_size(Side::After));
+        let asked = new.filter(|_| new < old || (new != old && self.scenario.command == Command::Update));
+        for fall in self.live.size_changes.iter().filter(|it| it.to < it.from && it.by != Mover::Autoscaler) {
+            let by_handler = fall.by == Mover::Call(Origin::CloudFormation);
+            let switches = &self.world.switches;
+            let may_reset = switches.any_config_update_resets_desired_size || switches.handler_mode == HandlerMode::Live;
+            let warning = format!("desired-size-drift: {}", group.name);
+            let is_warned = || transcript.iter().any(|(at, line)| *at <= fall.at && line.contains(&warning));
+            let exception = if asked.is_some_and(|asked| fall.to >= asked) {
+                "sizes lowered as asked"
+            } else if by_handler && self.is_rolling_back(fall.at) {
+                "excepted: a rollback restored DesiredSize"
+            } else if by_handler && may_reset && is_warned() {
+                "excepted: DesiredSize was reset after a warning"
+            } else if self.lost_a_race(fall) {
+                "excepted: the autoscaler moved after the last read"
+            } else {
+                return Err(format!("its size fell unasked: {fall:?}"));
+            };
+            tally.add(exception, 1);
+        }
+        Ok(())
+    }
+
+    /// No call of EKS or CloudFormation is conditional, so a move after the last read cannot be seen.
+    fn lost_a_race(&self, fall: &SizeChange) -> bool {
+        let earlier = || self.world.log().iter().rev().filter(|it| it.at <= fall.at && it.was_accepted());
+        let write = match fall.by {
+            Mover::Call(Origin::Client) => {
+                earlier().find(|it| it.action == Action::UpdateNodegroupConfig && self.is_about_it(it))
+            }
+            _ => earlier().find(|it| it.action == Action::ExecuteChangeSet),
+        };
+        let Some(write) = write else { return false };
+        let is_its_read = |it: &&Request| {
+            let is_writers = it.caller == write.caller || write.caller.origin == Origin::SomeoneElse;
+            it.action == Action::DescribeNodegroup && it.at <= write.at && is_writers && self.is_about_it(it)
+        };
+        let Some(read) = earlier().find(is_its_read) else { return false };
+        // While a config update runs, EKS may go on showing the sizes from before it.
+        let since = read.at.saturating_sub(LONGEST_LAG + self.world.timing.config_update);
+        self.autoscaled().any(|it| (since..=fall.at).contains(&it.at) && it.from <= fall.to && fall.to < it.to)
+    }
+
+    fn at_goal(&self) -> Verdict {
+        let Expected { group, after, initial, .. } = self.expected;
+        let running = self.live.running_update().filter(|update| update.by != Origin::SomeoneElse);
+        require!(running.is_none(), "an update is still running");
+        let mut live = values::live(&self.live.settings);
+        live.remove("labels.colleague");
+        let missing = after.keys().chain(initial.keys().filter(|name| self.stays(name))).find(|it| !live.contains_key(*it));
+        require!(missing.is_none(), "it lacks {missing:?}");
+        self.matches_goal(&live)?;
+        if self.autoscaled().next().is_none() {
+            let least = group.properties.after["ScalingConfig"]["MinSize"].as_i64().unwrap_or(0);
+            let wanted = group.declared_size(Side::After).unwrap_or(group.size.max(least));
+            require!(live[SIZE] == wanted.to_string(), "its size is {}, and not {wanted}", live[SIZE]);
+        }
+        if let (Some(data), Some(used)) = (&group.launch_template, &self.live.settings.software.launch_template) {
+            let runs = self.world.launch_template(&used.id).data(used.version);
+            require!(*runs == data.after, "its nodes run launch template data {runs}");
+        }
+        Ok(())
+    }
+
+    /// Each of these live values is the declared one, or else what it was at the start.
+    fn matches_goal(&self, live: &Values) -> Verdict {
+        let Expected { before, after, initial, .. } = self.expected;
+        for (name, value) in live.iter().filter(|(name, _)| *name != SIZE) {
+            let is_right = match after.get(name) {
+                Some(wanted) => value == wanted,
+                None if self.stays(name) => initial.get(name) == Some(value),
+                None => !(before.contains_key(name) && matches!(property(name), "labels" | "taints" | "tags")),
+            };
+            require!(is_right, "{name} is {value}");
+        }
+        Ok(())
+    }
+
+    /// Whether a value that the new side does not declare has to stay as it was.
+    fn stays(&self, name: &str) -> bool {
+        // CloudFormation's own version call pins nothing that the template leaves out.
+        let is_pinned = !self.scenario.command.takes_stack_route();
+        let has_custom_ami = self.live.fixed.ami_type == "CUSTOM";
+        match property(name) {
+            "labels" | "taints" | "tags" => !self.expected.before.contains_key(name),
+            "version" => is_pinned,
+            "releaseversion" => is_pinned && !has_custom_ami && !self.changes("version"),
+            _ if name == LAUNCH_TEMPLATE_VERSION => !self.follows_launch_template(),
+            block => !self.changes(block),
+        }
+    }
+
+    fn changes(&self, wanted: &str) -> bool {
+        let Expected { before, after, .. } = self.expected;
+        let is_part = |(name, _): &(&String, &String)| property(name) == wanted;
+        !before.iter().filter(is_part).eq(after.iter().filter(is_part))
+    }
+
+    fn must_roll(&self) -> bool {
+        let tags_mint = self.scenario.stack_tags.differ() && self.world.switches.tag_mints_launch_template_version;
+        let is_minted = self.expected.group.launch_template.as_ref().is_some_and(|data| data.differ() || tags_mint);
+        is_minted || ["version", "releaseversion", "launchtemplate"].iter().any(|name| self.changes(name))
+    }
+
+    fn follows_launch_template(&self) -> bool {
+        self.expected.group.launch_template.is_some()
+    }
+
+    fn autoscaled(&self) -> impl Iterator<Item = &SizeChange> {
+        self.live.size_changes.iter().filter(|it| it.by == Mover::Autoscaler && it.at >= self.started_at)
+    }
+
+    fn is_rolling_back(&self, at: Duration) -> bool {
+        self.rollbacks.iter().any(|rollback| rollback.contains(&at))
+    }
+
+    fn is_about_it(&self, request: &Request) -> bool {
+        request.input["nodegroupName"] == self.live.name.as_str() || request.input["resourceArn"] == self.live.arn.as_str()
+    }
+}

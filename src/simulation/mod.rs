@@ -1,0 +1,14 @@
+//! The real engine against the simulated AWS, on virtual time and under seeded faults. See docs/fault-simulation.md.
+
+mod aws;
+mod commands;
+mod eks;
+mod faults;
+mod invariants;
+mod operator;
+mod scenario;
+mod seeds;
+mod stacks;
+mod tally;
+mod template;
+mod values;

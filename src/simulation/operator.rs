@@ -1,0 +1,250 @@
+//! One seed's story: someone runs the command again and again while faults strike, and then once they have stopped.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use ngplan_sim::{Action, Execution, Origin, RollFailure, StackStatus, UpdateStatus};
+use serde_json::json;
+use tokio::time::sleep;
+
+use super::aws::Aws;
+use super::commands::Invocation;
+use super::faults::{Crashes, Faults};
+use super::invariants::{Judge, Verdict, require, rollbacks};
+use super::scenario::{CLUSTER, Command, STACK, Scenario, Side, one_of};
+use crate::error::{Error, Outcome};
+
+pub struct Operator<'a> {
+    aws: &'a Aws,
+    scenario: &'a Scenario,
+    invocation: Invocation<'a>,
+    judge: Judge<'a>,
+}
+
+/// `None` is a crash.
+type Ending = Option<Result<(), Error>>;
+
+impl<'a> Operator<'a> {
+    pub fn new(aws: &'a Aws, scenario: &'a Scenario) -> Self {
+        Self { aws, scenario, invocation: Invocation::of(scenario), judge: Judge::new(scenario, &aws.world()) }
+    }
+
+    pub async fn play(&self, faults: &Faults) -> Verdict {
+        let story = async {
+            self.under_faults(faults).await?;
+            self.aws.faults.take();
+            self.aws.world().clear_faults();
+            self.aws.note("the faults stop".into());
+            self.converge().await
+        };
+        let verdict = tokio::time::timeout(Duration::from_secs(6 * 3600), story).await;
+        self.count();
+        let (transcript, tally) = (self.aws.transcript.borrow(), &mut self.aws.tally.borrow_mut());
+        self.judge.safety(&self.aws.world(), faults, &transcript, tally)?;
+        verdict.unwrap_or_else(|_| Err("a run never ends".into()))
+    }
+
+    async fn under_faults(&self, faults: &Faults) -> Verdict {
+        let aws = self.aws;
+        aws.faults.replace(faults.clone());
+        for _ in 0..faults.failed_rolls {
+            let code = one_of(&mut aws.rng.borrow_mut(), ["PodEvictionFailure", "NodeCreationFailure"]);
+            aws.world().fail_next_roll(RollFailure::new(code, &["node-1"]));
+        }
+        let runs = if faults.crashes == Crashes::AtEveryWrite { 40 } else { aws.rng.borrow_mut().u32(1..=4) };
+        let runs = async {
+            for _ in 0..runs {
+                if self.attempt(faults).await?.is_some_and(|result| result.is_ok() || runs > 4) {
+                    break;
+                }
+                let longest = one_of(&mut aws.rng.borrow_mut(), [1, 30]);
+                aws.pause_up_to(Duration::from_secs(longest)).await;
+            }
+            Ok(())
+        };
+        tokio::select! {
+            biased;
+            verdict = runs => verdict,
+            never = self.autoscale(), if faults.autoscaler => never,
+            never = self.meddle(), if faults.colleague => never,
+        }
+    }
+
+    /// One run, perhaps beside a second one, and whatever the user does next. Success has to mean the goal.
+    async fn attempt(&self, faults: &Faults) -> Result<Ending, String> {
+        let is_running = Cell::new(true);
+        let first = async {
+            let ending = self.run(faults).await;
+            is_running.set(false);
+            ending
+        };
+        let second = async {
+            if faults.second_runner {
+                let longest = one_of(&mut self.aws.rng.borrow_mut(), [0, 1, 20]);
+                self.aws.pause_up_to(Duration::from_secs(longest)).await;
+                self.aws.tally.borrow_mut().add("second runners", is_running.get().into());
+                self.run(faults).await?;
+            }
+            Ok(())
+        };
+        let (ending, ()) = futures_util::future::try_join(first, second).await?;
+        if self.scenario.command != Command::Prepare || !matches!(ending, Some(Ok(()))) {
+            return Ok(ending);
+        }
+        let result = self.deploy_as_usual().await;
+        self.aws.note(format!("the user's deployment ends: {result:?}"));
+        if result.is_ok() {
+            self.judge.goal(&self.aws.world()).map_err(|wrong| format!("the user's deployment succeeded, but {wrong}"))?;
+        }
+        Ok(Some(result))
+    }
+
+    async fn run(&self, faults: &Faults) -> Result<Ending, String> {
+        let ending = self.aws.process(async |process| self.invocation.run(process).await).await;
+        self.aws.count("runs");
+        self.aws.note(format!("a run ends: {ending:?}"));
+        match &ending {
+            Some(Ok(())) if self.scenario.command != Command::Prepare => {
+                self.judge.goal(&self.aws.world()).map_err(|wrong| format!("a run reported success, but {wrong}"))?;
+            }
+            Some(Err(error)) => {
+                require!(self.has_cause_to_stop(faults), "a run stopped for no cause: {error}");
+                self.invocation.saved_plan.borrow_mut().take_if(|_| error.outcome == Outcome::Stale);
+            }
+            _ => {}
+        }
+        Ok(ending)
+    }
+
+    /// Crashes, throttling, lost replies, stale reads and a second runner are no reason for a run to stop.
+    fn has_cause_to_stop(&self, faults: &Faults) -> bool {
+        let (world, tally) = (self.aws.world(), self.aws.tally.borrow());
+        let has_failed_roll =
+            world.nodegroups().iter().flat_map(|it| &it.updates).any(|update| update.status == UpdateStatus::Failed);
+        let upsets_handler = faults.colleague && self.scenario.command.takes_stack_route();
+        let lost_touch = tally.of("outages") + tally.of("retries used up") > 0;
+        has_failed_roll || upsets_handler || lost_touch || self.judge.has_autoscaled(&world)
+    }
+
+    async fn deploy_as_usual(&self) -> Result<(), Error> {
+        let started = self.aws.world().start_deployment(&self.scenario.deployment(Side::After));
+        let is_executed = started.map_err(|error| Error::failed(error.to_string()))?;
+        self.wait_for_stack().await;
+        let world = self.aws.world();
+        match world.stack(STACK) {
+            stack if !is_executed || stack.status == StackStatus::UpdateComplete => Ok(()),
+            stack => Err(Error::failed("the user's deployment failed").details(stack.failure.clone())),
+        }
+    }
+
+    async fn wait_for_stack(&self) {
+        while self.aws.world().stack(STACK).status.is_in_progress() {
+            sleep(Duration::from_secs(2)).await;
+        }
+    }
+
+    /// Running again has to reach the goal. The user only does what a stop asks for.
+    async fn converge(&self) -> Verdict {
+        let calm = Faults::default();
+        // A failure that was planted earlier may still be under way.
+        sleep(Duration::from_secs(300)).await;
+        let (mut may_resize, mut may_replan) = (self.judge.has_autoscaled(&self.aws.world()), true);
+        loop {
+            if !self.free_stack().await? {
+                return Ok(());
+            }
+            let (has_saved_plan, refused) =
+                (self.invocation.saved_plan.borrow().is_some(), self.aws.world().combined_updates_refused());
+            let Some(Err(error)) = self.attempt(&Faults { colleague: true, ..calm.clone() }).await? else { break };
+            let says = |text: &str| error.problem.contains(text) || error.details.iter().any(|it| it.contains(text));
+            let is_refused = self.aws.world().combined_updates_refused() > refused;
+            let names_drift = is_refused && (says("drift: ") || says("the user's deployment"));
+            if (says("scale-in") || says("invalid-scaling") || names_drift) && std::mem::take(&mut may_resize) {
+                self.aws.count(if names_drift { "stops that name a drift" } else { "stops that spare capacity" });
+                self.restore_sizes();
+            } else {
+                let replans = has_saved_plan && error.outcome == Outcome::Stale && std::mem::take(&mut may_replan);
+                require!(replans, "with no more faults, the goal is not reached: {error:?}");
+            }
+        }
+        self.aws.count("goals reached");
+        let writes = self.aws.world().writes().len();
+        let again = self.run(&calm).await?;
+        require!(matches!(again, Some(Ok(()))), "a run at the goal fails: {again:?}");
+        require!(self.aws.world().writes().len() == writes, "a run at the goal writes");
+        Ok(())
+    }
+
+    /// Continues a failed rollback. One that cannot be completed is a case for `doctor`, and a run has to say so.
+    async fn free_stack(&self) -> Result<bool, String> {
+        let is_stuck = || self.aws.world().stack(STACK).status == StackStatus::UpdateRollbackFailed;
+        if is_stuck() {
+            self.restore_sizes();
+            let answer = self.aws.world().call_as_someone_else(Action::ContinueUpdateRollback, json!({"StackName": STACK}));
+            answer.map_err(|error| error.to_string())?;
+            self.wait_for_stack().await;
+        }
+        if !is_stuck() {
+            return Ok(true);
+        }
+        self.aws.count("excepted: CloudFormation cannot roll back");
+        let ending = self.aws.process(async |process| self.invocation.run(process).await).await;
+        let remedy = ending.and_then(Result::err).and_then(|error| error.remedy).unwrap_or_default();
+        require!(remedy.contains("ngplan doctor"), "a stuck stack gets the remedy `{remedy}`");
+        Ok(false)
+    }
+
+    /// The load that moved the autoscaler goes away.
+    fn restore_sizes(&self) {
+        let mut world = self.aws.world();
+        for group in &self.scenario.groups {
+            let deployed = &world.stack(STACK).resources[&group.name].properties["ScalingConfig"]["DesiredSize"];
+            let size = deployed.as_str().and_then(|size| size.parse().ok()).unwrap_or(group.size);
+            world.autoscale(CLUSTER, &group.name, size);
+        }
+    }
+
+    async fn autoscale(&self) -> Verdict {
+        loop {
+            let size = self.aws.rng.borrow_mut().i64(0..=12);
+            self.aws.world().autoscale(CLUSTER, self.some_nodegroup(), size);
+            self.aws.count("autoscaler moves");
+            self.aws.pause_up_to(Duration::from_secs(40)).await;
+        }
+    }
+
+    async fn meddle(&self) -> Verdict {
+        for value in 0.. {
+            self.aws.pause_up_to(Duration::from_secs(if value == 0 { 4 } else { 60 })).await;
+            let (name, body) = (self.some_nodegroup(), json!({"labels": {"addOrUpdateLabels": {"colleague": value.to_string()}}}));
+            if self.aws.world().start_update_as_someone_else(Action::UpdateNodegroupConfig, CLUSTER, name, body).is_ok() {
+                self.aws.count("updates by someone else");
+            }
+        }
+        Ok(())
+    }
+
+    fn some_nodegroup(&self) -> &str {
+        &self.scenario.groups[self.aws.rng.borrow_mut().usize(..self.scenario.groups.len())].name
+    }
+
+    fn count(&self) {
+        let (world, mut tally) = (self.aws.world(), self.aws.tally.borrow_mut());
+        for roll in world.nodegroups().iter().flat_map(|nodegroup| nodegroup.rolls()) {
+            let kind = match (roll.status, roll.by, self.scenario.command) {
+                (UpdateStatus::Failed, ..) => "failed rolls",
+                (_, Origin::CloudFormation, _) => "rolls by the stack route",
+                _ => "rolls by the direct route",
+            };
+            tally.add(kind, 1);
+        }
+        let (history, own) = (world.change_set_history(STACK), self.scenario.template(Side::After));
+        let is_held = |it: &&&ngplan_sim::ChangeSet| {
+            it.created_by == Origin::Client && it.execution == Execution::ExecuteComplete && it.template() != own
+        };
+        tally.add("deployments with holds", history.iter().filter(is_held).count());
+        tally.add("control-plane upgrades", self.scenario.upgrades_control_plane.into());
+        tally.add("rollbacks", rollbacks(&world).len());
+        tally.add("requests", world.requests().count());
+    }
+}

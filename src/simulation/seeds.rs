@@ -1,0 +1,102 @@
+//! Runs seeds, and reports the ones that break a promise.
+
+use std::fmt::Write as _;
+use std::panic::catch_unwind;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use fastrand::Rng;
+
+use super::aws::Aws;
+use super::faults::Faults;
+use super::operator::Operator;
+use super::scenario::Scenario;
+use super::tally::Tally;
+
+const DEFAULT_SEEDS: u64 = 2000;
+
+/// What the seeds have to reach, as a count for each thousand of them.
+const REACH: [(&str, usize); 1] = [("goals reached", 950)];
+
+struct Failure {
+    broken: String,
+    story: String,
+}
+
+fn play(seed: u64) -> Result<Tally, Failure> {
+    let mut rng = Rng::with_seed(seed);
+    let (scenario, faults) = (Scenario::random(&mut rng), Faults::random(&mut rng));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    runtime.expect("a runtime").block_on(async {
+        let aws = Aws::new(scenario.world(&mut rng), rng);
+        match Box::pin(Operator::new(&aws, &scenario).play(&faults)).await {
+            Ok(()) => Ok(aws.tally.take()),
+            Err(broken) => Err(Failure { broken, story: story(&aws, &scenario, &faults) }),
+        }
+    })
+}
+
+fn story(aws: &Aws, scenario: &Scenario, faults: &Faults) -> String {
+    let (world, mut lines) = (aws.world(), aws.transcript.take());
+    for request in world.log().iter().filter(|request| request.is_write()) {
+        let who = request.caller.role.clone().unwrap_or_else(|| format!("{:?}", request.caller.origin));
+        lines.push((request.at, format!("{who} {} {}: {:?}", request.action, request.input, request.outcome)));
+    }
+    for nodegroup in world.nodegroups() {
+        lines.extend(nodegroup.size_changes.iter().map(|it| (it.at, format!("{} {it:?}", nodegroup.name))));
+    }
+    lines.sort_by_key(|(at, _)| *at);
+    let mut story = format!("{scenario:?}\n{faults:?}\n{:?}\n{:?}\n", world.switches, world.timing);
+    lines.iter().for_each(|(at, line)| _ = writeln!(story, "{:9.3} {line}", at.as_secs_f64()));
+    story
+}
+
+/// Runs `count` seeds on every core, and panics if any fails.
+fn play_all(count: u64, seed_at: impl Fn(u64) -> u64 + Sync) -> Tally {
+    let next = AtomicU64::new(0);
+    let work = || {
+        let (mut tally, mut failures) = (Tally::default(), Vec::new());
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|index| *index < count);
+        for seed in indices.map(&seed_at) {
+            let panicked = |_| Err(Failure { broken: "it panicked".into(), story: String::new() });
+            match catch_unwind(|| play(seed)).unwrap_or_else(panicked) {
+                Ok(reached) => tally.merge(reached),
+                Err(failure) => failures.push((seed, failure)),
+            }
+        }
+        (tally, failures)
+    };
+    let (mut tally, mut failures) = (Tally::default(), Vec::new());
+    std::thread::scope(|scope| {
+        let cores = std::thread::available_parallelism().map_or(1, Into::into);
+        for worker in (0..cores).map(|_| scope.spawn(work)).collect::<Vec<_>>() {
+            let (reached, failed) = worker.join().expect("a worker catches its panics");
+            tally.merge(reached);
+            failures.extend(failed);
+        }
+    });
+    failures.sort_by_key(|(seed, _)| *seed);
+    if let Some((first, Failure { story, .. })) = failures.first() {
+        println!("The story of seed {first}:\n{story}");
+        failures.iter().for_each(|(seed, failure)| println!("seed {seed}: {}", failure.broken));
+        panic!(
+            "{} of {count} seeds failed. To run the first again:\n  \
+             NGPLAN_FIRST_SEED={first} NGPLAN_SEEDS=1 cargo test --lib random_seeds",
+            failures.len()
+        );
+    }
+    tally
+}
+
+fn setting(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{variable} takes a number")))
+}
+
+#[test]
+fn random_seeds_keep_every_promise() {
+    let (first, count) = (setting("NGPLAN_FIRST_SEED", 0), setting("NGPLAN_SEEDS", DEFAULT_SEEDS));
+    let tally = play_all(count, |index| first + index);
+    println!("{count} seeds from {first}:\n{tally}");
+    for (what, least) in REACH {
+        assert!(tally.of(what) >= least * (count / 1000) as usize, "the seeds reach too few {what}");
+    }
+}
