@@ -73,7 +73,8 @@ impl<'a> Invocation<'a> {
         let settings = |side| Settings::deserialize(group.properties.of(side)).expect("settings");
         let mut goal = Goal::between(&settings(Side::Before), &settings(Side::After));
         // `--desired-size` is the size to have now.
-        goal.desired_size = goal.desired_size.and(settings(Side::After).scaling().desired_size).map(DesiredSize::Exactly);
+        goal.desired_size =
+            goal.desired_size.and(settings(Side::After).scaling().desired_size).map(DesiredSize::Exactly);
         let name = NodegroupName { cluster: CLUSTER.into(), nodegroup: group.name.clone() };
         let reading = survey::read_nodegroup(&process, &name).await?;
         Ok(planner::plan(&inspect::requested(goal, reading), Source::Update, &self.policy))

@@ -24,7 +24,10 @@ impl Eks for &Process<'_> {
 
     async fn cluster(&self, name: &str) -> Reply<Cluster> {
         let cluster = &self.call(Action::DescribeCluster, json!({"name": name})).await?["cluster"];
-        Ok(Cluster { version: text(&cluster["version"]).expect("a version"), updating: cluster["status"] == "UPDATING" })
+        Ok(Cluster {
+            version: text(&cluster["version"]).expect("a version"),
+            updating: cluster["status"] == "UPDATING",
+        })
     }
 
     async fn update_ids(&self, name: &NodegroupName) -> Reply<Vec<String>> {
@@ -79,9 +82,7 @@ fn config_input(ConfigRequest { set, remove_labels, remove_taints }: &ConfigRequ
         input["labels"] = json!({"addOrUpdateLabels": labels, "removeLabels": remove_labels});
     }
     if set.taints.is_some() || !remove_taints.is_empty() {
-        let taint = |taint: &crate::nodegroup::Taint| {
-            json!({"key": taint.key, "value": Some(&taint.value).filter(|it| !it.is_empty()), "effect": taint.effect})
-        };
+        let taint = |taint: &crate::nodegroup::Taint| json!({"key": taint.key, "value": Some(&taint.value).filter(|it| !it.is_empty()), "effect": taint.effect});
         input["taints"] = json!({
             "addOrUpdateTaints": set.taints.iter().flatten().map(taint).collect::<Json>(),
             "removeTaints": recased(json!(remove_taints), str::make_ascii_lowercase),

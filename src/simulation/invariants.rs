@@ -61,7 +61,13 @@ impl<'a> Judge<'a> {
     }
 
     /// What has to hold however far the change has come. `transcript` is what the user has been told.
-    pub fn safety(&self, world: &World, faults: &Faults, transcript: &[(Duration, String)], tally: &mut Tally) -> Verdict {
+    pub fn safety(
+        &self,
+        world: &World,
+        faults: &Faults,
+        transcript: &[(Duration, String)],
+        tally: &mut Tally,
+    ) -> Verdict {
         require!(world.nodegroups().len() == self.groups.len(), "a nodegroup was replaced");
         let service = if self.scenario.command.takes_stack_route() { Service::CloudFormation } else { Service::Eks };
         let stray = world.requests().find(|request| request.is_write() && request.service() != service);
@@ -83,7 +89,10 @@ impl<'a> Judge<'a> {
         if self.scenario.command.takes_stack_route() {
             let stack = world.stack(STACK);
             require!(!stack.status.is_in_progress() && !stack.status.is_failed(), "the stack is {}", stack.status);
-            require!(stack.template() == self.scenario.template(Side::After), "the deployed template is not the user's");
+            require!(
+                stack.template() == self.scenario.template(Side::After),
+                "the deployed template is not the user's"
+            );
             require!(*stack.tags() == self.scenario.stack_tags.after, "the stack has tags {:?}", stack.tags());
         }
         let is_upgraded = world.cluster(CLUSTER).version == NEW_MINOR;
@@ -137,7 +146,12 @@ impl Case<'_> {
         for [earlier, later] in rolls.array_windows() {
             let is_retry =
                 earlier.status == UpdateStatus::Failed || rolled_back_within(earlier.started_at, later.started_at);
-            require!(is_retry, "it rolled twice for one change, at {:?} and {:?}", earlier.started_at, later.started_at);
+            require!(
+                is_retry,
+                "it rolled twice for one change, at {:?} and {:?}",
+                earlier.started_at,
+                later.started_at
+            );
         }
         Ok(())
     }
@@ -181,7 +195,8 @@ impl Case<'_> {
         for fall in self.live.size_changes.iter().filter(|it| it.to < it.from && it.by != Mover::Autoscaler) {
             let by_handler = fall.by == Mover::Call(Origin::CloudFormation);
             let switches = &self.world.switches;
-            let may_reset = switches.any_config_update_resets_desired_size || switches.handler_mode == HandlerMode::Live;
+            let may_reset =
+                switches.any_config_update_resets_desired_size || switches.handler_mode == HandlerMode::Live;
             let warning = format!("desired-size-drift: {}", group.name);
             let is_warned = || transcript.iter().any(|(at, line)| *at <= fall.at && line.contains(&warning));
             let exception = if asked.is_some_and(|asked| fall.to >= asked) {
@@ -226,7 +241,8 @@ impl Case<'_> {
         require!(running.is_none(), "an update is still running");
         let mut live = values::live(&self.live.settings);
         live.remove("labels.colleague");
-        let missing = after.keys().chain(initial.keys().filter(|name| self.stays(name))).find(|it| !live.contains_key(*it));
+        let missing =
+            after.keys().chain(initial.keys().filter(|name| self.stays(name))).find(|it| !live.contains_key(*it));
         require!(missing.is_none(), "it lacks {missing:?}");
         self.matches_goal(&live)?;
         if self.autoscaled().next().is_none() {
@@ -294,6 +310,7 @@ impl Case<'_> {
     }
 
     fn is_about_it(&self, request: &Request) -> bool {
-        request.input["nodegroupName"] == self.live.name.as_str() || request.input["resourceArn"] == self.live.arn.as_str()
+        request.input["nodegroupName"] == self.live.name.as_str()
+            || request.input["resourceArn"] == self.live.arn.as_str()
     }
 }

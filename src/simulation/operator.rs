@@ -54,7 +54,7 @@ impl<'a> Operator<'a> {
         let runs = if faults.crashes == Crashes::AtEveryWrite { 40 } else { aws.rng.borrow_mut().u32(1..=4) };
         let runs = async {
             for _ in 0..runs {
-                if self.attempt(faults).await?.is_some_and(|result| result.is_ok() || runs > 4) {
+                if self.attempt(faults.second_runner).await?.is_some_and(|result| result.is_ok() || runs > 4) {
                     break;
                 }
                 let longest = one_of(&mut aws.rng.borrow_mut(), [1, 30]);
@@ -71,19 +71,19 @@ impl<'a> Operator<'a> {
     }
 
     /// One run, perhaps beside a second one, and whatever the user does next. Success has to mean the goal.
-    async fn attempt(&self, faults: &Faults) -> Result<Ending, String> {
+    async fn attempt(&self, has_second_runner: bool) -> Result<Ending, String> {
         let is_running = Cell::new(true);
         let first = async {
-            let ending = self.run(faults).await;
+            let ending = self.run().await;
             is_running.set(false);
             ending
         };
         let second = async {
-            if faults.second_runner {
+            if has_second_runner {
                 let longest = one_of(&mut self.aws.rng.borrow_mut(), [0, 1, 20]);
                 self.aws.pause_up_to(Duration::from_secs(longest)).await;
                 self.aws.tally.borrow_mut().add("second runners", is_running.get().into());
-                self.run(faults).await?;
+                self.run().await?;
             }
             Ok(())
         };
@@ -94,12 +94,14 @@ impl<'a> Operator<'a> {
         let result = self.deploy_as_usual().await;
         self.aws.note(format!("the user's deployment ends: {result:?}"));
         if result.is_ok() {
-            self.judge.goal(&self.aws.world()).map_err(|wrong| format!("the user's deployment succeeded, but {wrong}"))?;
+            self.judge
+                .goal(&self.aws.world())
+                .map_err(|wrong| format!("the user's deployment succeeded, but {wrong}"))?;
         }
         Ok(Some(result))
     }
 
-    async fn run(&self, faults: &Faults) -> Result<Ending, String> {
+    async fn run(&self) -> Result<Ending, String> {
         let ending = self.aws.process(async |process| self.invocation.run(process).await).await;
         self.aws.count("runs");
         self.aws.note(format!("a run ends: {ending:?}"));
@@ -108,7 +110,7 @@ impl<'a> Operator<'a> {
                 self.judge.goal(&self.aws.world()).map_err(|wrong| format!("a run reported success, but {wrong}"))?;
             }
             Some(Err(error)) => {
-                require!(self.has_cause_to_stop(faults), "a run stopped for no cause: {error}");
+                require!(self.has_cause_to_stop(), "a run stopped for no cause: {error}");
                 self.invocation.saved_plan.borrow_mut().take_if(|_| error.outcome == Outcome::Stale);
             }
             _ => {}
@@ -117,11 +119,11 @@ impl<'a> Operator<'a> {
     }
 
     /// Crashes, throttling, lost replies, stale reads and a second runner are no reason for a run to stop.
-    fn has_cause_to_stop(&self, faults: &Faults) -> bool {
+    fn has_cause_to_stop(&self) -> bool {
         let (world, tally) = (self.aws.world(), self.aws.tally.borrow());
         let has_failed_roll =
             world.nodegroups().iter().flat_map(|it| &it.updates).any(|update| update.status == UpdateStatus::Failed);
-        let upsets_handler = faults.colleague && self.scenario.command.takes_stack_route();
+        let upsets_handler = tally.of("updates by someone else") > 0 && self.scenario.command.takes_stack_route();
         let lost_touch = tally.of("outages") + tally.of("retries used up") > 0;
         has_failed_roll || upsets_handler || lost_touch || self.judge.has_autoscaled(&world)
     }
@@ -145,7 +147,6 @@ impl<'a> Operator<'a> {
 
     /// Running again has to reach the goal. The user only does what a stop asks for.
     async fn converge(&self) -> Verdict {
-        let calm = Faults::default();
         // A failure that was planted earlier may still be under way.
         sleep(Duration::from_secs(300)).await;
         let (mut may_resize, mut may_replan) = (self.judge.has_autoscaled(&self.aws.world()), true);
@@ -155,7 +156,7 @@ impl<'a> Operator<'a> {
             }
             let (has_saved_plan, refused) =
                 (self.invocation.saved_plan.borrow().is_some(), self.aws.world().combined_updates_refused());
-            let Some(Err(error)) = self.attempt(&Faults { colleague: true, ..calm.clone() }).await? else { break };
+            let Some(Err(error)) = self.attempt(false).await? else { break };
             let says = |text: &str| error.problem.contains(text) || error.details.iter().any(|it| it.contains(text));
             let is_refused = self.aws.world().combined_updates_refused() > refused;
             let names_drift = is_refused && (says("drift: ") || says("the user's deployment"));
@@ -169,7 +170,7 @@ impl<'a> Operator<'a> {
         }
         self.aws.count("goals reached");
         let writes = self.aws.world().writes().len();
-        let again = self.run(&calm).await?;
+        let again = self.run().await?;
         require!(matches!(again, Some(Ok(()))), "a run at the goal fails: {again:?}");
         require!(self.aws.world().writes().len() == writes, "a run at the goal writes");
         Ok(())
@@ -180,7 +181,8 @@ impl<'a> Operator<'a> {
         let is_stuck = || self.aws.world().stack(STACK).status == StackStatus::UpdateRollbackFailed;
         if is_stuck() {
             self.restore_sizes();
-            let answer = self.aws.world().call_as_someone_else(Action::ContinueUpdateRollback, json!({"StackName": STACK}));
+            let answer =
+                self.aws.world().call_as_someone_else(Action::ContinueUpdateRollback, json!({"StackName": STACK}));
             answer.map_err(|error| error.to_string())?;
             self.wait_for_stack().await;
         }
@@ -216,8 +218,10 @@ impl<'a> Operator<'a> {
     async fn meddle(&self) -> Verdict {
         for value in 0.. {
             self.aws.pause_up_to(Duration::from_secs(if value == 0 { 4 } else { 60 })).await;
-            let (name, body) = (self.some_nodegroup(), json!({"labels": {"addOrUpdateLabels": {"colleague": value.to_string()}}}));
-            if self.aws.world().start_update_as_someone_else(Action::UpdateNodegroupConfig, CLUSTER, name, body).is_ok() {
+            let (name, body) =
+                (self.some_nodegroup(), json!({"labels": {"addOrUpdateLabels": {"colleague": value.to_string()}}}));
+            if self.aws.world().start_update_as_someone_else(Action::UpdateNodegroupConfig, CLUSTER, name, body).is_ok()
+            {
                 self.aws.count("updates by someone else");
             }
         }

@@ -107,7 +107,10 @@ impl Scenario {
             disable_rollback: command.takes_stack_route() && one_in(rng, 6),
             saves_plan: one_in(rng, 4),
             upgrades_control_plane: one_in(rng, 6),
-            stack_tags: Sides::draw(retags, || if has_tags { some_of(rng, ["release", "cost"]) } else { BTreeMap::new() }),
+            stack_tags: Sides::draw(
+                retags,
+                || if has_tags { some_of(rng, ["release", "cost"]) } else { BTreeMap::new() },
+            ),
             groups: Vec::new(),
         };
         let count = if command == Command::Update { 1 } else { one_of(rng, [1, 1, 2, 2, 3]) };
@@ -177,7 +180,8 @@ impl Group {
                 let data = |revision| launch_template_data(revision, custom_ami);
                 self.launch_template = Some(Sides { before: data(1), after: data(next) });
             } else {
-                let numbered = |version: u32| json!({"Id": shared_template(custom_ami), "Version": version.to_string()});
+                let numbered =
+                    |version: u32| json!({"Id": shared_template(custom_ami), "Version": version.to_string()});
                 self.declare("LaunchTemplate", Sides { before: numbered(1), after: numbered(next) });
             }
         }

@@ -55,7 +55,8 @@ fn play_all(count: u64, seed_at: impl Fn(u64) -> u64 + Sync) -> Tally {
     let next = AtomicU64::new(0);
     let work = || {
         let (mut tally, mut failures) = (Tally::default(), Vec::new());
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|index| *index < count);
+        let indices =
+            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|index| *index < count);
         for seed in indices.map(&seed_at) {
             let panicked = |_| Err(Failure { broken: "it panicked".into(), story: String::new() });
             match catch_unwind(|| play(seed)).unwrap_or_else(panicked) {

@@ -110,9 +110,7 @@ impl Stacks for &Process<'_> {
     }
 
     async fn create_change_set(&self, new: &NewChangeSet) -> Reply<String> {
-        let parameter = |(key, value): (&String, &Option<String>)| {
-            json!({"ParameterKey": key, "ParameterValue": value, "UsePreviousValue": value.is_none()})
-        };
+        let parameter = |(key, value): (&String, &Option<String>)| json!({"ParameterKey": key, "ParameterValue": value, "UsePreviousValue": value.is_none()});
         let mut input = json!({
             "StackName": new.stack,
             "ChangeSetName": new.name,
