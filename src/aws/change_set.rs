@@ -23,6 +23,7 @@ pub(super) fn read(page: DescribeChangeSetOutput) -> ChangeSetPage {
         tags: Some(page.tags.into_iter().flatten().map(tag).collect()),
         changes: changes.map(|change| Entry { resource_change: resource_change(change) }).collect(),
         next_token: page.next_token,
+        is_values_view: false,
     }
 }
 

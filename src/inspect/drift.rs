@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::live::declared_part;
+use super::live::{declarable, declared_part};
 use crate::nodegroup::{Live, Property};
 use crate::template::compare::differences;
 use crate::template::value::Value;
@@ -15,20 +15,13 @@ pub struct Drift {
 }
 
 pub fn drift(declared: &Value, live: &Live) -> Vec<Drift> {
-    let mut settings = live.settings.clone();
-    // Like labels, taints that the template never declared are someone else's.
-    let taints = declared.field("Taints");
-    let is_declared = |key: &str| {
-        taints.as_list().into_iter().flatten().any(|taint| taint.field("Key").shown().as_deref() == Some(key))
-    };
-    settings.taints.iter_mut().for_each(|live| live.retain(|taint| is_declared(&taint.key)));
+    let (live, taints) = (declarable(declared, live), declared.field("Taints"));
     let with_values = |taint: &Value| {
         if taint.field("Value").is_absent() { taint.with("Value", Value::text("")) } else { taint.clone() }
     };
     let declared = taints
         .as_list()
         .map_or(declared.clone(), |list| declared.with("Taints", Value::list(list.iter().map(with_values))));
-    let live = Value::literal(&settings.to_json());
     let properties =
         Property::all().filter(|property| property.name() == property.key() && !live.field(property.key()).is_absent());
     let found = properties.filter(|property| !declared.field(property.key()).is_absent()).flat_map(|property| {

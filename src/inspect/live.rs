@@ -1,6 +1,6 @@
 //! Joins what a template says with what EKS and EC2 report.
 
-use crate::nodegroup::{Property, Reading};
+use crate::nodegroup::{Live, Property, Reading};
 use crate::template::resource_types::{DEFAULT_VERSION, LATEST_VERSION};
 use crate::template::returned::as_returned;
 use crate::template::value::{Step, Symbol, Value};
@@ -80,11 +80,24 @@ pub fn declared_part(live: &Value, declared: &Value) -> Value {
     )
 }
 
+/// The live values, without the taints that `declared` does not name. Like labels, those are someone else's.
+pub fn declarable(declared: &Value, live: &Live) -> Value {
+    let (mut settings, taints) = (live.settings.clone(), declared.field("Taints"));
+    let is_declared = |key: &str| {
+        taints.as_list().into_iter().flatten().any(|taint| taint.field("Key").shown().as_deref() == Some(key))
+    };
+    settings.taints.iter_mut().for_each(|live| live.retain(|taint| is_declared(&taint.key)));
+    Value::literal(&settings.to_json())
+}
+
 /// After a failure with rollback disabled, the deployed template says what was tried, and only EKS what was done.
 pub fn as_far_as_applied(old: &Value, reading: &Reading) -> Value {
-    let live = Value::literal(&reading.live.settings.to_json());
+    let live = declarable(old, &reading.live);
     let desired = "ScalingConfig.DesiredSize";
     let live = live.with(desired, old.at(desired));
-    let keys = live.keys().into_iter().filter(|key| !old.field(key).is_absent());
+    // EKS spells some values differently, such as a taint's empty one, and a hold must not edit those.
+    let drifted = super::drift(old, &reading.live);
+    let has_drifted = |key: &str| !old.field(key).is_literal() || drifted.iter().any(|it| it.property.starts_with(key));
+    let keys = live.keys().into_iter().filter(|key| !old.field(key).is_absent() && has_drifted(key));
     keys.fold(old.clone(), |old, key| old.with(&key, declared_part(&live.field(&key), &old.field(&key))))
 }

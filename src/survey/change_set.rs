@@ -30,7 +30,8 @@ pub async fn both_views(client: &impl Stacks, stack: Option<&str>, name: &str) -
                 .flat_map(|page| &page.changes)
                 .filter_map(|entry| entry.resource_change.change_set_id.clone());
             pending.extend(nested.map(|arn| (None, arn)));
-            pages.extend(client.change_set(stack, &name, true).await?);
+            let with_values = client.change_set(stack, &name, true).await?.into_iter();
+            pages.extend(with_values.map(|page| ChangeSetPage { is_values_view: page.changes.is_empty(), ..page }));
         }
         pages.extend(plain);
     }

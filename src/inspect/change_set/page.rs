@@ -22,6 +22,9 @@ pub struct ChangeSetPage {
     pub tags: Option<Vec<Tag>>,
     pub changes: Vec<Entry>,
     pub next_token: Option<String>,
+    /// It was asked for with values. An empty page does not show which view it is of.
+    #[serde(skip)]
+    pub is_values_view: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -96,11 +99,12 @@ impl ChangeSetPage {
     }
 
     pub fn has_values(&self) -> bool {
-        self.changes.iter().map(|entry| &entry.resource_change).any(|change| {
-            change.before_context.is_some()
-                || change.after_context.is_some()
-                || change.details.iter().any(|detail| detail.target.path.is_some())
-        })
+        self.is_values_view
+            || self.changes.iter().map(|entry| &entry.resource_change).any(|change| {
+                change.before_context.is_some()
+                    || change.after_context.is_some()
+                    || change.details.iter().any(|detail| detail.target.path.is_some())
+            })
     }
 
     pub fn is_pending(&self) -> bool {
