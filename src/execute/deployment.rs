@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::gate::surprises;
 use super::stack::StackRun;
-use super::watch::watch;
+use super::watch::{Ending, version, watch};
 use crate::arn::S3Object;
 use crate::check::Verified;
 use crate::cloud::{AwsError, Cloud, DeployedStack, ErrorKind, NewChangeSet, Stacks, Storage, TemplateLocation};
@@ -104,7 +104,6 @@ impl<C: Cloud> StackRun<'_, C> {
         };
         let created = created.await;
         // From here on, any other deployment deletes this change set, so it cannot run on a stack that has moved on.
-        let version = |stack: &DeployedStack| (stack.updated_at, stack.status.clone());
         if find_stack(&client, name).await.map_err(aws)?.as_ref().map(version) != before.map(version) {
             return Ok(Attempt::Overtaken);
         }
@@ -157,13 +156,14 @@ impl<C: Cloud> StackRun<'_, C> {
             watch(&client, name, Some(before.and_then(|stack| stack.updated_at)), self.progress, &self.secrets)
                 .await
                 .map_err(aws)?;
-        let stack =
-            ending.ok_or_else(|| Error::stopped_waiting(format!("the deployment of {name} has not shown up")))?.stack;
+        let Ending { stack, token } =
+            ending.ok_or_else(|| Error::stopped_waiting(format!("the deployment of {name} has not shown up")))?;
         self.progress.finished(name, &format!("{step}: {}", stack.status));
-        if stack.status.is_success() {
-            Ok(Attempt::Deployed)
-        } else {
-            Err(self.failure(&client, id, &stack, Some(survey)).await)
+        match token {
+            _ if !stack.status.is_success() => Err(self.failure(&client, id, &stack, Some(survey)).await),
+            // Another deployment followed at once, and its success says nothing of this one.
+            Some(token) if token != request.name && self.may_retry() => Ok(Attempt::Overtaken),
+            _ => Ok(Attempt::Deployed),
         }
     }
 

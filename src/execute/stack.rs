@@ -4,15 +4,17 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use futures_util::future::{join_all, try_join_all};
+use tokio::time::Instant;
 
 use super::Progress;
 use super::coverage::require_covered;
 use super::deployment::Attempt;
-use super::watch::{Secrets, watch};
+use super::next::PATIENCE;
+use super::watch::{Secrets, Version, is_confirmed, version, watch};
 use crate::check::{Verified, verify};
-use crate::cloud::{AwsError, Cloud, DeployedStack, ErrorKind, Poll, Stacks};
+use crate::cloud::{AwsError, Cloud, ErrorKind, Poll, Stacks};
 use crate::error::{Error, Outcome};
-use crate::plan::{Deployment, Hold, Inputs, Plan, Route, Source, StackId};
+use crate::plan::{Code, Deployment, Hold, Inputs, Plan, Route, Source, StackId};
 use crate::planner::{self, Policy};
 use crate::survey::{self, OWN_PREFIX, Survey, find_stack, running_update, unpublished_assets};
 use crate::target::Project;
@@ -149,6 +151,10 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     fn recheck(&self, approved: &Plan, survey: &Survey, mut plan: Plan) -> Result<Verified, Error> {
         require_covered(approved, &plan, &survey.old)?;
         for finding in &mut plan.findings {
+            // The autoscaler moves between deployments, after the plan and its warnings were shown.
+            if finding.code == Code::DesiredSizeDrift && !approved.findings.iter().any(|shown| shown.is_like(finding)) {
+                self.progress.line(&finding.stack.name, &format!("{}: {}", finding.code, finding.message));
+            }
             finding.allowed |= approved.findings.iter().any(|accepted| accepted.allowed && accepted.is_like(finding));
         }
         let blockers: Vec<String> =
@@ -207,7 +213,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     async fn settled_survey(&self) -> Result<Survey, Error> {
         let ids: Vec<&StackId> = self.project.app.roots().map(|stack| &stack.root).collect();
         let steady_versions = async || try_join_all(ids.iter().map(|id| self.wait_for_stack(id))).await;
-        let mut before = steady_versions().await?;
+        let (mut before, mut lagging_since, mut poll) = (steady_versions().await?, None, Poll::new());
         loop {
             let survey = survey::templates(self.cloud, self.project, self.inputs, Route::Stack).await;
             let waited = match &survey {
@@ -216,28 +222,44 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             };
             // A deployment that began meanwhile may have mixed two states into the survey.
             let after = steady_versions().await?;
-            if !waited && std::mem::replace(&mut before, after) == before {
+            if std::mem::replace(&mut before, after) != before || waited {
+                continue;
+            }
+            // The stacks were at rest throughout, so a survey that saw them otherwise read the past.
+            let lags = match &survey {
+                Ok(survey) => ids.iter().zip(&before).any(|(id, now)| survey.deployed.get(id).map(version) != *now),
+                Err(error) => error.problem.ends_with("_IN_PROGRESS"),
+            };
+            if !lags || lagging_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
                 return survey.map_err(|error| if self.started.get() { error.while_waiting() } else { error });
             }
+            poll.pause().await;
         }
     }
 
-    /// Gives the time of the stack's last update, once none is running.
-    async fn wait_for_stack(&self, id: &StackId) -> Result<Option<f64>, Error> {
+    /// Gives the stack's version, once no deployment is running.
+    async fn wait_for_stack(&self, id: &StackId) -> Result<Option<Version>, Error> {
         let client = self.cloud.client(&self.project.reading(id)).await?;
-        let stack: Option<DeployedStack> = find_stack(&client, &id.name).await.map_err(|error| self.explain(error))?;
-        if !stack.as_ref().is_some_and(|stack| stack.status.is_running()) {
-            return Ok(stack.and_then(|stack| stack.updated_at));
+        let aws = |error| self.explain(error);
+        let (started, mut poll) = (Instant::now(), Poll::new());
+        loop {
+            let Some(stack) = find_stack(&client, &id.name).await.map_err(aws)? else { return Ok(None) };
+            let is_current = is_confirmed(&client, &stack).await.map_err(aws)? || started.elapsed() > PATIENCE;
+            match (is_current, stack.status.is_running()) {
+                (true, false) => return Ok(Some(version(&stack))),
+                (true, true) => break,
+                (false, _) => poll.pause().await,
+            }
         }
         self.progress.step(&id.name, "waiting for the deployment that is running");
         let ending =
             watch(&client, &id.name, None, self.progress, &self.secrets).await.map_err(AwsError::while_waiting)?;
         let Some(ending) = ending else { return Ok(None) };
         self.progress.finished(&id.name, &ending.stack.status.to_string());
-        if ending.is_ours && !ending.stack.status.is_success() {
+        if ending.token.is_some_and(|token| token.starts_with(OWN_PREFIX)) && !ending.stack.status.is_success() {
             return Err(self.failure(&client, id, &ending.stack, None).await);
         }
-        Ok(ending.stack.updated_at)
+        Ok(Some(version(&ending.stack)))
     }
 
     /// CloudFormation fails on a nodegroup that EKS is updating. Says whether there was one.

@@ -1,11 +1,12 @@
 //! Follows a stack's deployment to its end, with its events as progress.
 
+use std::cell::Cell;
+
 use tokio::time::Instant;
 
 use super::Progress;
 use super::next::PATIENCE;
-use crate::cloud::{DeployedStack, Poll, Reply, StackEvent, Stacks};
-use crate::survey::OWN_PREFIX;
+use crate::cloud::{DeployedStack, Poll, Reply, StackEvent, StackStatus, Stacks};
 
 /// Keeps given secrets out of what AWS says.
 #[derive(Default)]
@@ -23,8 +24,27 @@ impl Secrets {
 
 pub struct Ending {
     pub stack: DeployedStack,
-    /// ngplan started the deployment, in this run or another.
-    pub is_ours: bool,
+    /// Of the request that started the deployment, which may be a later one than was first watched.
+    pub token: Option<String>,
+}
+
+/// Tells one state of a stack from the next.
+pub type Version = (Option<f64>, StackStatus);
+
+pub fn version(stack: &DeployedStack) -> Version {
+    (stack.updated_at, stack.status.clone())
+}
+
+/// Whether the stack's events end in the status that DescribeStacks gave. Either may lag, and to believe a status
+/// from before a deployment would be to take that deployment for a success.
+pub async fn is_confirmed(client: &impl Stacks, stack: &DeployedStack) -> Reply<bool> {
+    let agrees = Cell::new(true);
+    let is_newest_of_stack = |event: &StackEvent| {
+        let is_of_stack = event.physical_id.as_ref() == Some(&stack.arn);
+        agrees.set(!is_of_stack || event.status == stack.status);
+        is_of_stack
+    };
+    client.events(&stack.arn, &is_newest_of_stack).await.map(|_| agrees.get())
 }
 
 /// `before` is when the stack was last updated ahead of a deployment that may not show yet. `None` if it never shows.
@@ -35,25 +55,29 @@ pub async fn watch(
     progress: &dyn Progress,
     secrets: &Secrets,
 ) -> Reply<Option<Ending>> {
-    let (mut poll, started, mut newest, mut is_ours) = (Poll::new(), Instant::now(), None::<String>, false);
+    let (mut poll, mut last_running, mut newest) = (Poll::new(), Instant::now(), None::<StackEvent>);
     loop {
         let stack = client.stack(name).await?;
-        let has_begun =
-            stack.status.is_running() || (!stack.status.was_never_deployed() && before != Some(stack.updated_at));
-        if has_begun {
+        if stack.status.is_running() || (!stack.status.was_never_deployed() && before != Some(stack.updated_at)) {
             let is_old = |event: &StackEvent| {
-                newest.as_ref().map_or_else(|| event.starts_deployment_of(&stack.arn), |id| *id == event.id)
+                newest.as_ref().map_or_else(|| event.starts_deployment_of(&stack.arn), |it| it.id == event.id)
             };
-            for event in client.events(&stack.arn, &is_old).await?.into_iter().rev() {
-                let reason = event.reason.map(|reason| format!(": {}", secrets.hide(&reason))).unwrap_or_default();
+            let events = client.events(&stack.arn, &is_old).await?;
+            for event in events.iter().rev() {
+                let reason = event.reason.as_ref().map(|it| format!(": {}", secrets.hide(it))).unwrap_or_default();
                 progress.line(name, &format!("{} {}{reason}", event.logical_id, event.status));
-                is_ours = event.token.is_some_and(|token| token.starts_with(OWN_PREFIX));
-                newest = Some(event.id);
             }
-            if !stack.status.is_running() {
-                return Ok(Some(Ending { stack, is_ours }));
+            if stack.status.is_running() || !events.is_empty() {
+                last_running = Instant::now();
             }
-        } else if started.elapsed() > PATIENCE {
+            newest = events.into_iter().next().or(newest);
+            // As in `is_confirmed`. Events that never come are no reason to wait for ever.
+            let is_its_end = |it: &StackEvent| it.physical_id.as_ref() == Some(&stack.arn) && it.status == stack.status;
+            let is_over = newest.as_ref().is_some_and(is_its_end) || last_running.elapsed() > PATIENCE;
+            if !stack.status.is_running() && is_over {
+                return Ok(Some(Ending { stack, token: newest.and_then(|event| event.token) }));
+            }
+        } else if last_running.elapsed() > PATIENCE {
             return Ok(None);
         }
         poll.pause().await;
