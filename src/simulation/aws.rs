@@ -38,6 +38,7 @@ pub struct Process<'a> {
     pub id: u64,
     /// Has a role of its own, which tells its requests in the world's log.
     caller: Caller,
+    may_crash: bool,
     crashed: Cell<bool>,
     crash: Notify,
 }
@@ -77,15 +78,15 @@ impl Aws {
     }
 
     /// Runs a process to its end. `None` if it crashes, which drops its future.
-    pub async fn process<T>(&self, program: impl AsyncFnOnce(&Process<'_>) -> T) -> Option<T> {
+    pub async fn process<T>(&self, may_crash: bool, program: impl AsyncFnOnce(&Process<'_>) -> T) -> Option<T> {
         let id = self.processes.replace(self.processes.get() + 1);
         let caller = Caller { role: Some(format!("process-{id}")), ..Caller::default() };
-        let process = Process { aws: self, id, caller, crashed: Cell::new(false), crash: Notify::new() };
+        let process = Process { aws: self, id, caller, may_crash, crashed: Cell::new(false), crash: Notify::new() };
         let is_killed = self.faults.borrow().crashes == Crashes::AtRandom && one_in(&mut self.rng.borrow_mut(), 4);
         let cause = tokio::select! {
             biased;
             () = process.crash.notified() => "crashes at a write",
-            () = self.pause_up_to(Duration::from_secs(30)), if is_killed => "crashes while waiting",
+            () = self.pause_up_to(Duration::from_secs(30)), if is_killed && may_crash => "crashes while waiting",
             result = program(&process) => return Some(result),
         };
         self.count(cause);
@@ -150,7 +151,8 @@ impl Process<'_> {
 
     async fn maybe_crash(&self, action: Action, moment: Moment, steps: usize) {
         let aws = self.aws;
-        if self.crashed.get() || aws.faults.borrow_mut().crashes_at(action, moment, steps, &mut aws.rng.borrow_mut()) {
+        let strikes = || aws.faults.borrow_mut().crashes_at(action, moment, steps, &mut aws.rng.borrow_mut());
+        if self.crashed.get() || (self.may_crash && strikes()) {
             self.crashed.set(true);
             self.crash.notify_one();
             std::future::pending().await

@@ -22,6 +22,7 @@ pub struct Faults {
     pub outages: bool,
     pub stale_reads: bool,
     pub failed_rolls: usize,
+    /// For the custom resource, Lambda delivers events twice.
     pub second_runner: bool,
     pub autoscaler: bool,
     /// Someone else updates a label of their own.

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use ngplan_sim::{
-    Action, HandlerMode, Mover, Nodegroup, Origin, Request, Service, SizeChange, StackStatus, UpdateKind, UpdateStatus,
-    World,
+    Action, ChangeSet, HandlerMode, InvocationState, Mover, Nodegroup, Origin, Request, Service, SizeChange,
+    StackStatus, UpdateKind, UpdateStatus, World,
 };
 
 use super::faults::{Faults, LONGEST_LAG};
@@ -77,6 +77,7 @@ impl<'a> Judge<'a> {
             let verdict = verdict.and(case.keeps_capacity(transcript, tally));
             verdict.map_err(|broken| format!("{}: {broken}", case.live.name))?;
         }
+        verdicts(world, faults, tally)?;
         // The limit is each run's own, and a rollback is CloudFormation's.
         let is_direct = !self.scenario.command.takes_stack_route();
         let is_unbounded = (is_direct && (faults.second_runner || faults.stale_reads)) || !rollbacks(world).is_empty();
@@ -86,11 +87,13 @@ impl<'a> Judge<'a> {
     }
 
     pub fn goal(&self, world: &World) -> Verdict {
-        if self.scenario.command.takes_stack_route() {
-            let stack = world.stack(STACK);
+        if self.scenario.command.deploys() {
+            let (stack, own) = (world.stack(STACK), self.scenario.template(Side::After));
+            // CloudFormation may decline a deployment that only takes out holds which have the template's own values.
+            let is_no_change = |it: &&ChangeSet| it.template() == own && it.has_no_changes();
             require!(!stack.status.is_in_progress() && !stack.status.is_failed(), "the stack is {}", stack.status);
             require!(
-                stack.template() == self.scenario.template(Side::After),
+                stack.template() == own || world.change_set_history(STACK).iter().any(is_no_change),
                 "the deployed template is not the user's"
             );
             require!(*stack.tags() == self.scenario.stack_tags.after, "the stack has tags {:?}", stack.tags());
@@ -114,6 +117,34 @@ impl<'a> Judge<'a> {
             rollbacks: rollbacks(world),
         })
     }
+}
+
+/// Every request of a custom resource gets one verdict. A duplicate of a leg may say it again, but not another.
+fn verdicts(world: &World, faults: &Faults, tally: &mut Tally) -> Verdict {
+    let is_killed = world.invocations().iter().any(|it| it.state == InvocationState::TimedOut);
+    require!(!is_killed, "the function ran into its timeout");
+    for request in world.custom_requests() {
+        let id = &request.event["RequestId"];
+        let legs = || world.invocations().iter().filter(|it| it.payload["RequestId"] == *id);
+        let is_given_up = legs().any(|it| it.attempt == 3 && matches!(it.state, InvocationState::Failed(_)));
+        if request.timed_out && faults.outages && is_given_up {
+            tally.add("excepted: an outage outlasted Lambda's retries", 1);
+            continue;
+        }
+        let Some(first) = request.responses.first().filter(|_| !request.timed_out) else {
+            return Err(format!("request {id} got no verdict in time"));
+        };
+        request.responses.iter().try_for_each(|response| request.check(response))?;
+        let is_repeated = legs().count() > legs().map(|it| it.depth as usize).max().unwrap_or(0);
+        let may_repeat = is_repeated || faults.lost_replies || faults.outages;
+        require!(may_repeat || request.responses.len() == 1, "request {id} was answered twice");
+        let other = request.responses.iter().find(|it| it.body["Status"] != first.body["Status"]);
+        require!(other.is_none(), "request {id} got two verdicts, the second at {:?}", other.map(|it| it.at));
+        tally.add("custom-resource requests", 1);
+        tally.add("custom-resource requests of several legs", legs().any(|it| it.depth > 1).into());
+        tally.add("custom-resource requests with a repeated leg", is_repeated.into());
+    }
+    Ok(())
 }
 
 /// When the stack was rolling back.
@@ -167,6 +198,12 @@ impl Case<'_> {
                 let is_asked = match property(&name) {
                     // `keeps_capacity` judges the size, and CloudFormation sends the limits with it.
                     "scalingconfig" if name == SIZE || request.caller.origin == Origin::CloudFormation => true,
+                    // The custom resource's rollback keeps room for the nodes that are there.
+                    "scalingconfig" if undoes => true,
+                    // A new stack tag shows through while the nodegroup's own tag of that key is held.
+                    "tags" if request.caller.origin == Origin::CloudFormation && self.is_changing_stack_tag(&name) => {
+                        true
+                    }
                     "labels" | "taints" | "tags" | "scalingconfig" => {
                         let (from, to) = (before.get(&name), after.get(&name));
                         from != to && (value.as_ref() == to || (undoes && value.as_ref() == from))
@@ -181,7 +218,7 @@ impl Case<'_> {
             let forces = |side| group.properties.of(side)["ForceUpdateEnabled"] == true;
             let may_force = forces(Side::After) || (update.by == Origin::CloudFormation && forces(Side::Before));
             require!(!forced || may_force, "a roll was forced unasked");
-            if !self.is_rolling_back(update.started_at) {
+            if update.by == Origin::Client || !self.is_rolling_back(update.started_at) {
                 self.matches_goal(&values::software(target)).map_err(|wrong| format!("after a roll, {wrong}"))?;
             }
         }
@@ -289,6 +326,11 @@ impl Case<'_> {
         let Expected { before, after, .. } = self.expected;
         let is_part = |(name, _): &(&String, &String)| property(name) == wanted;
         !before.iter().filter(is_part).eq(after.iter().filter(is_part))
+    }
+
+    fn is_changing_stack_tag(&self, name: &str) -> bool {
+        let (tags, key) = (&self.scenario.stack_tags, name.trim_start_matches("tags."));
+        tags.before.get(key) != tags.after.get(key)
     }
 
     fn must_roll(&self) -> bool {

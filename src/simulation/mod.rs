@@ -4,6 +4,7 @@ mod aws;
 mod commands;
 mod eks;
 mod faults;
+mod function;
 mod invariants;
 mod operator;
 mod scenario;

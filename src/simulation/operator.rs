@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use ngplan_sim::{Action, Execution, Origin, RollFailure, StackStatus, UpdateStatus};
+use ngplan_sim::{Action, Execution, InvocationState, Origin, RollFailure, StackStatus, UpdateStatus};
 use serde_json::json;
 use tokio::time::sleep;
 
 use super::aws::Aws;
 use super::commands::Invocation;
-use super::faults::{Crashes, Faults};
+use super::faults::{Crashes, Faults, LONGEST_LAG};
+use super::function;
 use super::invariants::{Judge, Verdict, require, rollbacks};
 use super::scenario::{CLUSTER, Command, STACK, Scenario, Side, one_of};
 use crate::error::{Error, Outcome};
@@ -31,17 +32,26 @@ impl<'a> Operator<'a> {
 
     pub async fn play(&self, faults: &Faults) -> Verdict {
         let story = async {
+            if self.scenario.command == Command::CustomUpdate {
+                self.deploy_as_usual(Side::Before).await.map_err(|error| format!("adoption fails: {error:?}"))?;
+                sleep(LONGEST_LAG).await;
+            }
             self.under_faults(faults).await?;
             self.aws.faults.take();
             self.aws.world().clear_faults();
             self.aws.note("the faults stop".into());
             self.converge().await
         };
-        let verdict = tokio::time::timeout(Duration::from_secs(6 * 3600), story).await;
+        let verdict = tokio::select! {
+            biased;
+            verdict = story => verdict,
+            never = function::serve(self.aws), if self.scenario.command.is_custom_resource() => never,
+            () = sleep(Duration::from_secs(6 * 3600)) => Err("a run never ends".into()),
+        };
         self.count();
         let (transcript, tally) = (self.aws.transcript.borrow(), &mut self.aws.tally.borrow_mut());
         self.judge.safety(&self.aws.world(), faults, &transcript, tally)?;
-        verdict.unwrap_or_else(|_| Err("a run never ends".into()))
+        verdict
     }
 
     async fn under_faults(&self, faults: &Faults) -> Verdict {
@@ -72,6 +82,10 @@ impl<'a> Operator<'a> {
 
     /// One run, perhaps beside a second one, and whatever the user does next. Success has to mean the goal.
     async fn attempt(&self, has_second_runner: bool) -> Result<Ending, String> {
+        if self.scenario.command.is_custom_resource() {
+            self.aws.world().duplicate_deliveries(if has_second_runner { 3 } else { 0 });
+            return self.deploy_the_change().await;
+        }
         let is_running = Cell::new(true);
         let first = async {
             let ending = self.run().await;
@@ -91,7 +105,14 @@ impl<'a> Operator<'a> {
         if self.scenario.command != Command::Prepare || !matches!(ending, Some(Ok(()))) {
             return Ok(ending);
         }
-        let result = self.deploy_as_usual().await;
+        self.deploy_the_change().await
+    }
+
+    async fn deploy_the_change(&self) -> Result<Ending, String> {
+        let result = self.deploy_as_usual(Side::After).await;
+        if let Err(error) = &result {
+            require!(self.has_cause_to_stop(error), "the user's deployment failed for no cause: {:?}", error.details);
+        }
         self.aws.note(format!("the user's deployment ends: {result:?}"));
         if result.is_ok() {
             self.judge
@@ -102,7 +123,7 @@ impl<'a> Operator<'a> {
     }
 
     async fn run(&self) -> Result<Ending, String> {
-        let ending = self.aws.process(async |process| self.invocation.run(process).await).await;
+        let ending = self.aws.process(true, async |process| self.invocation.run(process).await).await;
         self.aws.count("runs");
         self.aws.note(format!("a run ends: {ending:?}"));
         match &ending {
@@ -110,7 +131,7 @@ impl<'a> Operator<'a> {
                 self.judge.goal(&self.aws.world()).map_err(|wrong| format!("a run reported success, but {wrong}"))?;
             }
             Some(Err(error)) => {
-                require!(self.has_cause_to_stop(), "a run stopped for no cause: {error}");
+                require!(self.has_cause_to_stop(error), "a run stopped for no cause: {error}");
                 self.invocation.saved_plan.borrow_mut().take_if(|_| error.outcome == Outcome::Stale);
             }
             _ => {}
@@ -118,18 +139,20 @@ impl<'a> Operator<'a> {
         Ok(ending)
     }
 
-    /// Crashes, throttling, lost replies, stale reads and a second runner are no reason for a run to stop.
-    fn has_cause_to_stop(&self) -> bool {
+    /// Crashes, throttling, lost replies and a second runner are no reason for a run to stop.
+    fn has_cause_to_stop(&self, error: &Error) -> bool {
         let (world, tally) = (self.aws.world(), self.aws.tally.borrow());
         let has_failed_roll =
             world.nodegroups().iter().flat_map(|it| &it.updates).any(|update| update.status == UpdateStatus::Failed);
         let upsets_handler = tally.of("updates by someone else") > 0 && self.scenario.command.takes_stack_route();
         let lost_touch = tally.of("outages") + tally.of("retries used up") > 0;
-        has_failed_roll || upsets_handler || lost_touch || self.judge.has_autoscaled(&world)
+        // A read from before an earlier run's write looks like someone else's change.
+        let read_the_past = tally.of("stale reads") > 0 && format!("{error:?}").contains("the plan is stale");
+        has_failed_roll || read_the_past || upsets_handler || lost_touch || self.judge.has_autoscaled(&world)
     }
 
-    async fn deploy_as_usual(&self) -> Result<(), Error> {
-        let started = self.aws.world().start_deployment(&self.scenario.deployment(Side::After));
+    async fn deploy_as_usual(&self, side: Side) -> Result<(), Error> {
+        let started = self.aws.world().start_deployment(&self.scenario.deployment(side));
         let is_executed = started.map_err(|error| Error::failed(error.to_string()))?;
         self.wait_for_stack().await;
         let world = self.aws.world();
@@ -145,10 +168,21 @@ impl<'a> Operator<'a> {
         }
     }
 
+    fn is_busy(&self) -> bool {
+        let world = self.aws.world();
+        let is_pending =
+            |it: &ngplan_sim::Invocation| matches!(it.state, InvocationState::Queued | InvocationState::Running);
+        world.stack(STACK).status.is_in_progress()
+            || world.nodegroups().iter().any(|nodegroup| nodegroup.running_update().is_some())
+            || world.invocations().iter().any(is_pending)
+    }
+
     /// Running again has to reach the goal. The user only does what a stop asks for.
     async fn converge(&self) -> Verdict {
         // A failure that was planted earlier may still be under way.
-        sleep(Duration::from_secs(300)).await;
+        while self.is_busy() {
+            sleep(Duration::from_secs(2)).await;
+        }
         let (mut may_resize, mut may_replan) = (self.judge.has_autoscaled(&self.aws.world()), true);
         loop {
             if !self.free_stack().await? {
@@ -169,10 +203,13 @@ impl<'a> Operator<'a> {
             }
         }
         self.aws.count("goals reached");
-        let writes = self.aws.world().writes().len();
-        let again = self.run().await?;
+        // A change set that turns out to be empty changes nothing.
+        let is_lasting = |it: &&Action| !matches!(it, Action::CreateChangeSet | Action::DeleteChangeSet);
+        let count_writes = || self.aws.world().accepted_writes().iter().filter(is_lasting).count();
+        let writes = count_writes();
+        let again = self.attempt(false).await?;
         require!(matches!(again, Some(Ok(()))), "a run at the goal fails: {again:?}");
-        require!(self.aws.world().writes().len() == writes, "a run at the goal writes");
+        require!(count_writes() == writes, "a run at the goal writes");
         Ok(())
     }
 
@@ -180,6 +217,9 @@ impl<'a> Operator<'a> {
     async fn free_stack(&self) -> Result<bool, String> {
         let is_stuck = || self.aws.world().stack(STACK).status == StackStatus::UpdateRollbackFailed;
         if is_stuck() {
+            let has_lost_verdict = self.aws.world().custom_requests().iter().any(|request| request.timed_out);
+            let is_excused = self.scenario.command.takes_stack_route() || has_lost_verdict;
+            require!(is_excused, "the custom resource failed a rollback");
             self.restore_sizes();
             let answer =
                 self.aws.world().call_as_someone_else(Action::ContinueUpdateRollback, json!({"StackName": STACK}));
@@ -190,7 +230,7 @@ impl<'a> Operator<'a> {
             return Ok(true);
         }
         self.aws.count("excepted: CloudFormation cannot roll back");
-        let ending = self.aws.process(async |process| self.invocation.run(process).await).await;
+        let ending = self.aws.process(true, async |process| self.invocation.run(process).await).await;
         let remedy = ending.and_then(Result::err).and_then(|error| error.remedy).unwrap_or_default();
         require!(remedy.contains("ngplan doctor"), "a stuck stack gets the remedy `{remedy}`");
         Ok(false)
@@ -238,6 +278,7 @@ impl<'a> Operator<'a> {
             let kind = match (roll.status, roll.by, self.scenario.command) {
                 (UpdateStatus::Failed, ..) => "failed rolls",
                 (_, Origin::CloudFormation, _) => "rolls by the stack route",
+                (.., command) if command.is_custom_resource() => "rolls by the custom resource",
                 _ => "rolls by the direct route",
             };
             tally.add(kind, 1);

@@ -20,6 +20,10 @@ pub enum Command {
     Apply,
     /// `prepare`, then the user's own deployment.
     Prepare,
+    /// The user's deployment updates a `Custom::NodegroupUpdate`.
+    CustomUpdate,
+    /// It creates one, which removes nothing and never lowers the size.
+    CustomCreate,
 }
 
 #[derive(Debug)]
@@ -64,6 +68,15 @@ impl Command {
     pub fn takes_stack_route(self) -> bool {
         matches!(self, Self::Apply | Self::Prepare)
     }
+
+    pub fn is_custom_resource(self) -> bool {
+        matches!(self, Self::CustomUpdate | Self::CustomCreate)
+    }
+
+    /// The new template gets deployed.
+    pub fn deploys(self) -> bool {
+        self.takes_stack_route() || self.is_custom_resource()
+    }
 }
 
 impl<T> Sides<T> {
@@ -98,12 +111,14 @@ pub fn one_of<T, const N: usize>(rng: &mut Rng, options: [T; N]) -> T {
 
 impl Scenario {
     pub fn random(rng: &mut Rng) -> Self {
-        let command = one_of(rng, [Command::Update, Command::ApplyDirect, Command::Apply, Command::Prepare]);
-        let (has_tags, retags) = (command != Command::Update, one_in(rng, 4));
+        use Command::*;
+        let custom = one_of(rng, [CustomUpdate, CustomUpdate, CustomCreate]);
+        let command = one_of(rng, [Update, ApplyDirect, Apply, Prepare, custom]);
+        let (has_tags, retags) = (matches!(command, ApplyDirect | Apply | Prepare), one_in(rng, 4));
         let mut scenario = Self {
             command,
             order: one_of(rng, [Order::Auto, Order::Auto, Order::ConfigFirst, Order::VersionFirst]),
-            max_parallel: NonZeroUsize::new(one_of(rng, [0, 0, 1, 2])),
+            max_parallel: NonZeroUsize::new(one_of(rng, [0, 0, 1, 2])).filter(|_| !command.is_custom_resource()),
             disable_rollback: command.takes_stack_route() && one_in(rng, 6),
             saves_plan: one_in(rng, 4),
             upgrades_control_plane: one_in(rng, 6),
@@ -113,7 +128,7 @@ impl Scenario {
             ),
             groups: Vec::new(),
         };
-        let count = if command == Command::Update { 1 } else { one_of(rng, [1, 1, 2, 2, 3]) };
+        let count = if command == Update { 1 } else { one_of(rng, [1, 1, 2, 2, 3]) };
         scenario.groups = (0..count).map(|index| Group::random(format!("Workers{index}"), &scenario, rng)).collect();
         scenario
     }
@@ -162,7 +177,8 @@ impl Group {
         };
         // A direct call lifts the live size to a new minimum, which CloudFormation does not.
         let lift = if scenario.command.takes_stack_route() { 0 } else { rng.i64(0..=3) };
-        let next = if declares_size { one_of(rng, [size, size, size - 1, size + 2, size + 6]) } else { size + lift };
+        let lowered = if scenario.command == Command::CustomCreate { size } else { size - 1 };
+        let next = if declares_size { one_of(rng, [size, size, lowered, size + 2, size + 6]) } else { size + lift };
         let before = around(size, rng);
         let after = if changes { around(next, rng) } else { before.clone() };
         self.size = size;
@@ -172,8 +188,8 @@ impl Group {
     fn draw_software(&mut self, stays: bool, custom_ami: bool, scenario: &Scenario, rng: &mut Rng) {
         if custom_ami || !one_in(rng, 3) {
             let next = if stays || one_in(rng, 3) { 1 } else { rng.u32(2..=3) };
-            // Direct calls cannot make a launch template version, so they move between those that exist.
-            if scenario.command.takes_stack_route() && !one_in(rng, 4) {
+            // Only a deployment makes a launch template version. Else the change is between those that exist.
+            if scenario.command.deploys() && !one_in(rng, 4) {
                 let id = format!("{}Template", self.name);
                 let latest = json!({"Id": {"Ref": id}, "Version": {"Fn::GetAtt": [id, "LatestVersionNumber"]}});
                 self.declare("LaunchTemplate", Sides { before: latest.clone(), after: latest });

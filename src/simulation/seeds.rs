@@ -5,6 +5,7 @@ use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fastrand::Rng;
+use ngplan_sim::Action;
 
 use super::aws::Aws;
 use super::faults::Faults;
@@ -37,7 +38,7 @@ fn play(seed: u64) -> Result<Tally, Failure> {
 
 fn story(aws: &Aws, scenario: &Scenario, faults: &Faults) -> String {
     let (world, mut lines) = (aws.world(), aws.transcript.take());
-    for request in world.log().iter().filter(|request| request.is_write()) {
+    for request in world.log().iter().filter(|request| request.is_write() || request.action == Action::PutResponse) {
         let who = request.caller.role.clone().unwrap_or_else(|| format!("{:?}", request.caller.origin));
         lines.push((request.at, format!("{who} {} {}: {:?}", request.action, request.input, request.outcome)));
     }

@@ -72,6 +72,7 @@ impl Stacks for &Process<'_> {
             for event in items(&page["StackEvents"]) {
                 let event = StackEvent {
                     id: required(&event["EventId"]),
+                    at: seconds(&event["Timestamp"]).expect("a time"),
                     logical_id: required(&event["LogicalResourceId"]),
                     physical_id: text(&event["PhysicalResourceId"]),
                     type_name: required(&event["ResourceType"]),

@@ -6,15 +6,37 @@ use fastrand::Rng;
 use ngplan_sim::{Action, Deployment, LaunchTemplateSeed, PageSizes, Switches, Timing, World};
 use serde_json::json;
 
-use super::scenario::{CLUSTER, NEW_MINOR, OLD_MINOR, STACK, Scenario, Side, one_in, shared_template};
+use super::scenario::{CLUSTER, NEW_MINOR, OLD_MINOR, STACK, Scenario, Side, one_in, one_of, shared_template};
+
+const FUNCTION: &str = "ngplan";
 
 impl Scenario {
     pub fn template(&self, side: Side) -> String {
+        self.template_with(side, self.command.is_custom_resource())
+    }
+
+    fn template_with(&self, side: Side, has_custom_resources: bool) -> String {
         let upgraded = side == Side::After && self.upgrades_control_plane && self.command.takes_stack_route();
         let cluster = json!({"Name": CLUSTER, "Version": if upgraded { NEW_MINOR } else { OLD_MINOR }});
         let mut resources = json!({"Cluster": {"Type": "AWS::EKS::Cluster", "Properties": cluster}});
         for group in &self.groups {
             let mut properties = group.properties.of(side).clone();
+            if has_custom_resources {
+                properties["ServiceToken"] =
+                    json!(format!("arn:aws:lambda:eu-west-1:111122223333:function:{FUNCTION}"));
+                properties["ClusterName"] = json!({"Fn::GetAtt": [group.name, "ClusterName"]});
+                properties["NodegroupName"] = json!({"Fn::GetAtt": [group.name, "NodegroupName"]});
+                properties["Order"] = json!(self.order);
+                resources[format!("{}Update", group.name)] =
+                    json!({"Type": "Custom::NodegroupUpdate", "Properties": properties});
+            }
+            if self.command.is_custom_resource() {
+                // The native resource is frozen at its deployed values.
+                properties = group.properties.before.clone();
+                if let Some(template) = properties.get_mut("LaunchTemplate") {
+                    template["Version"] = json!("1");
+                }
+            }
             properties["ClusterName"] = json!({"Ref": "Cluster"});
             properties["NodegroupName"] = json!(group.name);
             properties["NodeRole"] = json!("arn:aws:iam::111122223333:role/nodes");
@@ -30,8 +52,12 @@ impl Scenario {
 
     /// The user's own deployment.
     pub fn deployment(&self, side: Side) -> Deployment {
+        self.deployment_of(&self.template(side), side)
+    }
+
+    fn deployment_of(&self, template: &str, side: Side) -> Deployment {
         let tags = self.stack_tags.of(side).iter().map(|(key, value)| json!({"Key": key, "Value": value}));
-        let deployment = Deployment::new(STACK, &self.template(side)).with("Tags", tags.collect());
+        let deployment = Deployment::new(STACK, template).with("Tags", tags.collect());
         if self.disable_rollback { deployment.disable_rollback() } else { deployment }
     }
 
@@ -46,6 +72,7 @@ impl Scenario {
             cluster_update: between(5000, 20_000),
             change_set: between(100, 1000),
             resource: between(10, 1000),
+            invocation_retry: between(1000, 20_000),
             ..Timing::realistic()
         };
         if one_in(rng, 10) {
@@ -54,7 +81,9 @@ impl Scenario {
         world.add_launch_template(LaunchTemplateSeed::new("plain").id(shared_template(false)).versions(3));
         let images = ["ami-1", "ami-2", "ami-3"];
         world.add_launch_template(LaunchTemplateSeed::new("custom").id(shared_template(true)).custom_amis(&images));
-        world.deploy(&self.deployment(Side::Before)).assert_succeeded();
+        // A short timeout makes a roll take several legs.
+        world.add_function(FUNCTION, Duration::from_secs(one_of(rng, [20, 40, 900])));
+        world.deploy(&self.deployment_of(&self.template_with(Side::Before, false), Side::Before)).assert_succeeded();
         for group in &self.groups {
             world.autoscale(CLUSTER, &group.name, group.size);
             if one_in(rng, 3) {

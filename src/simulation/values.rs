@@ -6,7 +6,7 @@ use ngplan_sim::{Action, Request, Settings, Software};
 use serde_json::{Value as Json, json};
 
 use super::aws::items;
-use super::scenario::{Group, Scenario, Side};
+use super::scenario::{Command, Group, Scenario, Side};
 
 /// Such as `labels.tier`, `taints.gpu:NO_EXECUTE` or `scalingconfig.minsize`.
 pub type Values = BTreeMap<String, String>;
@@ -23,6 +23,11 @@ pub fn declared(scenario: &Scenario, group: &Group, side: Side) -> Values {
     let mut values = flat(&json!({"tags": scenario.stack_tags.of(side)}));
     values.extend(flat(group.properties.of(side)));
     let is_shown = |name: &str| property(name) != "launchtemplate" || name == LAUNCH_TEMPLATE_VERSION;
+    if scenario.command == Command::CustomCreate && side == Side::Before {
+        // What the new resource does not list is not its to manage.
+        let listed = declared(scenario, group, Side::After);
+        values.retain(|name, _| listed.contains_key(name));
+    }
     values.retain(|name, _| is_shown(name) && name != "forceupdateenabled");
     values
 }
