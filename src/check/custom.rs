@@ -65,9 +65,9 @@ pub fn roll_outlasts_timeout(it: &Subject<'_>) -> Option<Finding> {
             .flatten()
             .find_map(|diff| diff.new.at("ScalingConfig.MaxSize").shown()?.parse().ok())
     };
-    let allowed = custom.timeout_seconds.div_ceil(60);
+    let allowed = custom.timeout.as_secs().div_ceil(60);
     let estimate = match roll.nodes.or_else(declared_most).map(|nodes| (nodes, it.diff.roll_minutes(nodes))) {
-        Some((_, minutes)) if minutes.unsigned_abs() < allowed => return None,
+        Some((_, minutes)) if u64::from(minutes.unsigned_abs()) < allowed => return None,
         Some((nodes, minutes)) => format!("{nodes} nodes take about {minutes} minutes"),
         None => "its size is not known".into(),
     };
@@ -81,9 +81,7 @@ pub fn roll_outlasts_timeout(it: &Subject<'_>) -> Option<Finding> {
 }
 
 pub fn refused_property(it: &Subject<'_>) -> Option<Finding> {
-    let message = format!(
-        "{it} will refuse {}: it takes only a nodegroup's updatable properties",
-        listed(&it.diff.custom.as_ref()?.refuses)?
-    );
-    it.error(Code::InvalidConfig, message, "check the spelling; a create-only property belongs on the native resource")
+    let (first, rest) = it.diff.custom.as_ref()?.refuses.split_first()?;
+    let help = "the function will fail the deployment; docs/custom-resource.md lists the properties";
+    Some(it.error(Code::InvalidConfig, format!("{it}: {first}"), help)?.details(rest.iter().cloned()))
 }

@@ -135,7 +135,7 @@ fn without_disruption(whole: Goal, reading: &Reading, wanted: &Properties) -> Go
         scaling.max_size = Some(size);
     }
     let restored = Live { settings: goal.applied_to(&reading.live.settings), ..reading.live.clone() };
-    for property in direct_calls(&whole, &restored, wanted.order).iter().flat_map(|call| &call.properties) {
+    for property in direct_calls(&whole, &restored, wanted.options.order).iter().flat_map(|call| &call.properties) {
         tracing::warn!(%property, "the rollback leaves this unlike the template, to spare the nodes");
     }
     goal
@@ -143,9 +143,9 @@ fn without_disruption(whole: Goal, reading: &Reading, wanted: &Properties) -> Go
 
 fn plan<C: Stacks>(guard: &Guard<'_, C>, goal: Goal, reading: Reading, wanted: &Properties) -> Result<Verified, Error> {
     let may_scale_in = guard.request.request_type == Some(RequestType::Update) && !guard.is_rollback();
-    let allow: Vec<Code> = wanted.allow.iter().copied().filter(|code| may_scale_in || *code != Code::ScaleIn).collect();
-    let strategy = Strategy { route: Route::Direct, order: wanted.order, max_parallel: None };
-    let policy = Policy { strategy, allow, purpose: Purpose::Apply };
+    let options = if may_scale_in { wanted.options.clone() } else { wanted.options.clone().without_scale_in() };
+    let strategy = Strategy { route: Route::Direct, order: options.order, max_parallel: None };
+    let policy = Policy { strategy, allow: options.allow, purpose: Purpose::Apply };
     let plan = planner::plan(&inspect::requested(goal, reading), Source::Update, &policy);
     // These calls are the stack's own.
     for finding in plan.findings.iter().filter(|finding| finding.code != Code::StackLeftBehind) {

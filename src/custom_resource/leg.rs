@@ -54,7 +54,7 @@ async fn decide(request: &Request<'_>, cloud: &(impl Eks + Stacks), host: &impl 
     }
     let wanted = Properties::read(request.properties);
     let carried = Continuation::of(request.event);
-    let first = || Continuation::first(sent_at(request, host) + wanted.timeout.as_secs_f64());
+    let first = || Continuation::first(sent_at(request, host) + wanted.options.timeout.as_secs_f64());
     let guard = Guard::new(cloud, request, carried.clone().ok().flatten().unwrap_or_else(first));
     let ending = match carried {
         Ok(_) => work(&guard, &wanted, host).await?,
@@ -68,7 +68,7 @@ async fn decide(request: &Request<'_>, cloud: &(impl Eks + Stacks), host: &impl 
         Err(error) => error,
     };
     // A duplicate of this leg may have answered meanwhile.
-    let patience = margin(wanted.timeout.min(host.time_left())) / 2;
+    let patience = margin(wanted.options.timeout.min(host.time_left())) / 2;
     let last_look = timeout(patience, AssertUnwindSafe(guard.standing()).catch_unwind()).await;
     match last_look {
         Ok(Ok(Ok(standing))) if standing.is_over => superseded(),
@@ -93,7 +93,7 @@ async fn work<C: Eks + Stacks>(
 ) -> Option<Result<Ending, Error>> {
     let Continuation { leg, deadline, .. } = *guard.continuation.borrow();
     let until_deadline = Duration::try_from_secs_f64(deadline - now(host)).unwrap_or_default();
-    let for_request = until_deadline.saturating_sub(margin(wanted.timeout));
+    let for_request = until_deadline.saturating_sub(margin(wanted.options.timeout));
     let for_leg = host.time_left().saturating_sub(margin(host.time_left()));
     tracing::info!(leg, seconds_left = until_deadline.as_secs(), "working");
 
@@ -104,7 +104,7 @@ async fn work<C: Eks + Stacks>(
         Err(_) if for_request <= for_leg => Error::failed(format!(
             "{} was not updated within the ServiceTimeout of {} seconds",
             wanted.name,
-            wanted.timeout.as_secs()
+            wanted.options.timeout.as_secs()
         ))
         .remedy("deploy again once EKS is done; a roll that takes longer belongs on the AWS::EKS::Nodegroup"),
         Err(_) if leg >= MOST_LEGS => {

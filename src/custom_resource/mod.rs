@@ -7,11 +7,14 @@ mod continuation;
 mod converge;
 mod guard;
 mod leg;
+mod options;
 mod properties;
 mod request;
 mod response;
 mod response_url;
 mod standing;
+#[cfg(test)]
+mod tests;
 
 use std::time::{Duration, SystemTime};
 
@@ -20,6 +23,7 @@ use serde_json::Value as Json;
 
 use crate::aws;
 pub use leg::handle;
+pub use options::Options;
 
 /// What one invocation needs of Lambda and the network. An error must not hold the response URL.
 #[allow(async_fn_in_trait, reason = "the function runs on one thread")]

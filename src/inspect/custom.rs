@@ -1,32 +1,27 @@
 //! The diff of one `Custom::NodegroupUpdate` between two templates.
 
-use serde::Deserialize;
+use std::time::Duration;
 
 use super::diff::{Diff, declared_name};
 use super::live;
 use super::native::{Surroundings, properties};
+use crate::custom_resource::Options;
 use crate::nodegroup::{Goal, NodegroupName, Property, Reading};
 use crate::plan::{Address, Code, Kind, Order};
 use crate::template::evaluate::Resource;
 use crate::template::resource_types::NODEGROUP;
 use crate::template::value::Value;
 
-/// The custom resource's properties besides the nodegroup's own.
-pub const OWN_PROPERTIES: [&str; 6] =
-    ["ServiceToken", "ServiceTimeout", "ClusterName", "NodegroupName", "Order", "Allow"];
-/// The longest that CloudFormation waits for a custom resource.
-pub const LONGEST_TIMEOUT_SECONDS: u32 = 3600;
-
 #[derive(Clone)]
 pub struct Custom {
     pub order: Order,
     pub allow: Vec<Code>,
-    pub timeout_seconds: u32,
+    pub timeout: Duration,
     /// The native resource of the same nodegroup.
     pub native: Option<Address>,
     /// The properties that it manages.
     pub sets: Vec<Property>,
-    /// Those that it will refuse.
+    /// What the function will refuse, among the names of its properties and the values of its own.
     pub refuses: Vec<String>,
 }
 
@@ -96,19 +91,14 @@ pub fn diff<'a>(around: &Surroundings<'a>, resource: &Resource<'a>, reading: Opt
     diff.name = target(around, resource);
     diff.construct_path = resource.construct_path();
     around.add_cluster(native.as_ref().unwrap_or(resource), &mut diff);
-    let refuses = own.keys().into_iter().filter(|key| !is_updatable(key) && !OWN_PROPERTIES.contains(&&**key));
-    let allow = own.field("Allow");
-    diff.custom = Some(Custom {
-        order: Order::deserialize(own.field("Order").to_json()).unwrap_or_default(),
-        allow: allow.as_list().into_iter().flatten().filter_map(|code| code.shown()?.parse().ok()).collect(),
-        timeout_seconds: own
-            .field("ServiceTimeout")
-            .shown()
-            .and_then(|s| s.parse().ok())
-            .unwrap_or(LONGEST_TIMEOUT_SECONDS),
-        native: native.as_ref().map(Resource::address),
-        sets,
-        refuses: refuses.map(|key| key.to_string()).collect(),
-    });
+    // A value that is not known yet is taken to be right.
+    let known = |key: &str| Some(own.field(key)).filter(Value::is_literal).map(|value| value.to_json());
+    let given = own.keys().into_iter().map(|key| (key.to_string(), known(&key).unwrap_or_default())).collect();
+    let mut refuses = Vec::new();
+    let options = Options::read(&given, &mut refuses);
+    let Options { order, allow, timeout } = if previous.is_none() { options.without_scale_in() } else { options };
+    let required = ["ClusterName", "NodegroupName"].into_iter().filter(|key| own.field(key).is_absent());
+    refuses.extend(required.map(|key| format!("{key} is required")));
+    diff.custom = Some(Custom { order, allow, timeout, native: native.as_ref().map(Resource::address), sets, refuses });
     diff
 }

@@ -16,3 +16,4 @@ mod saved_plans;
 mod stack;
 mod support;
 mod templates;
+mod custom_resource;
