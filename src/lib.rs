@@ -34,6 +34,7 @@ mod survey;
 mod target;
 mod template;
 
+pub use aws::Provider;
 #[cfg(feature = "cli")]
 pub use cli::run_cli;
-pub use custom_resource::{Host, Provider};
+pub use custom_resource::Host;

@@ -63,7 +63,7 @@ impl Cloud for Accounts {
                 .credentials_provider(SharedCredentialsProvider::new(provider.build().await))
                 .build();
         }
-        Ok(clients.entry(access.clone()).or_insert(Client::paced(&config, self.pace.clone())).clone())
+        Ok(clients.entry(access.clone()).or_insert(Client::new(&config, self.pace.clone())).clone())
     }
 
     async fn account(&self, access: &Access) -> Reply<String> {

@@ -6,6 +6,7 @@ mod change_set;
 mod cloudformation;
 mod eks;
 mod eks_settings;
+mod provider;
 #[cfg(feature = "cli")]
 mod s3;
 
@@ -24,6 +25,7 @@ use tokio::time::Instant;
 use crate::cloud::{AwsError, ErrorKind, Reply};
 #[cfg(feature = "cli")]
 pub use accounts::Accounts;
+pub use provider::Provider;
 
 /// The clients of one region and identity.
 #[derive(Clone)]
@@ -37,7 +39,7 @@ pub struct Client {
 }
 
 /// The SDK's usual configuration, with more patience for throttling, and none for a connection that hangs.
-pub fn config_loader() -> ConfigLoader {
+fn config_loader() -> ConfigLoader {
     let attempts = std::env::var("AWS_MAX_ATTEMPTS").ok().and_then(|text| text.parse().ok()).filter(|&n| n > 0);
     let retry = RetryConfig::standard()
         .with_max_attempts(attempts.unwrap_or(8))
@@ -48,11 +50,7 @@ pub fn config_loader() -> ConfigLoader {
 }
 
 impl Client {
-    pub fn new(config: &SdkConfig) -> Self {
-        Self::paced(config, Rc::default())
-    }
-
-    fn paced(config: &SdkConfig, pace: Rc<Pace>) -> Self {
+    fn new(config: &SdkConfig, pace: Rc<Pace>) -> Self {
         Self {
             eks: aws_sdk_eks::Client::new(config),
             cloudformation: aws_sdk_cloudformation::Client::new(config),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::{Arg, Args, ValueEnum};
 
 use crate::aws::Accounts;
 use crate::check::Purpose;
@@ -15,10 +15,18 @@ use crate::plan::{Classification, Code, Nodegroup, Nodes, Order, Plan, Route};
 use crate::planner::Policy;
 use crate::sequence::Strategy;
 
+/// For commands that refuse these flags, and say what to do instead.
+pub fn hide_offline(arg: Arg) -> Arg {
+    let id = arg.get_id().as_str();
+    let is_offline = id.starts_with("from") || matches!(id, "first_deploy" | "change_set_file");
+    arg.hide(is_offline)
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Source")]
 pub struct SourceArgs {
     /// The new template, folder of templates, or CDK cloud assembly
+    #[arg(help_heading = None)]
     pub new: Option<PathBuf>,
     /// Compare with this old template, folder or assembly, offline
     #[arg(long, value_name = "OLD", requires = "new")]
@@ -85,8 +93,9 @@ pub struct InputArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Policy")]
 pub struct RouteArgs {
-    /// Who makes the EKS calls [default: stack; an existing change set is applied by the direct route]
-    #[arg(long)]
+    /// `stack`: CloudFormation calls EKS, in consecutive deployments. `direct`: ngplan does [default: stack; an
+    /// existing change set is applied by the direct route]
+    #[arg(long, value_name = "stack|direct", hide_possible_values = true)]
     pub route: Option<Route>,
     /// How many nodegroups may roll at once [default: no limit]
     #[arg(long, value_name = "N")]
@@ -96,8 +105,9 @@ pub struct RouteArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Policy")]
 pub struct PolicyArgs {
-    /// Which side of the roll config goes on [default: auto]
-    #[arg(long)]
+    /// Which side of the roll config goes on: `config-first`, `version-first`, or `auto`, which puts what shrinks or
+    /// evicts after it and the rest before [default: auto]
+    #[arg(long, hide_possible_values = true)]
     pub order: Option<Order>,
     /// Accept a finding; `ngplan explain` lists the codes
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parse_code)]

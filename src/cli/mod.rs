@@ -41,10 +41,10 @@ enum Command {
     /// Show what will happen; never writes to AWS
     Plan(plan::Args),
     /// Run the deployments that hold something, so that your own deployment passes
-    #[command(after_help = apply::PREPARE_EXAMPLES)]
+    #[command(after_help = apply::PREPARE_EXAMPLES, mut_args = args::hide_offline)]
     Prepare(apply::Args),
     /// Run the whole plan
-    #[command(after_help = apply::APPLY_EXAMPLES)]
+    #[command(after_help = apply::APPLY_EXAMPLES, mut_args = args::hide_offline)]
     Apply(apply::Args),
     /// Update one nodegroup with ordered EKS calls, without a template
     Update(update::Args),

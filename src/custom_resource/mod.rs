@@ -7,7 +7,6 @@ mod continuation;
 mod converge;
 mod guard;
 mod leg;
-mod options;
 mod properties;
 mod request;
 mod response;
@@ -18,12 +17,9 @@ mod tests;
 
 use std::time::{Duration, SystemTime};
 
-use aws_config::SdkConfig;
 use serde_json::Value as Json;
 
-use crate::aws;
 pub use leg::handle;
-pub use options::Options;
 
 /// What one invocation needs of Lambda and the network. An error must not hold the response URL.
 #[allow(async_fn_in_trait, reason = "the function runs on one thread")]
@@ -36,28 +32,4 @@ pub trait Host {
     fn time_left(&self) -> Duration;
     /// The wall clock, which alone is shared between legs.
     fn now(&self) -> SystemTime;
-}
-
-/// Serves `Custom::NodegroupUpdate` with the AWS identity of the environment.
-#[non_exhaustive]
-pub struct Provider {
-    config: SdkConfig,
-    client: aws::Client,
-}
-
-impl Provider {
-    pub async fn from_env() -> Self {
-        let config = aws::config_loader().load().await;
-        Self { client: aws::Client::new(&config), config }
-    }
-
-    /// For the host's own Lambda client.
-    pub fn sdk_config(&self) -> &SdkConfig {
-        &self.config
-    }
-
-    /// Serves one invocation. An error means that CloudFormation could not be answered, so Lambda should retry.
-    pub async fn handle(&self, event: &Json, host: &impl Host) -> Result<(), String> {
-        handle(event, &self.client, host, self.config.endpoint_url()).await
-    }
 }

@@ -74,11 +74,7 @@ impl<'a, E: Eks> DirectRun<'a, E> {
         Self { runners: runners.collect(), shared }
     }
 
-    /// The updates that this run has seen running. A later leg of the same run passes them to [`Self::resume`].
-    pub fn watched(&self) -> Vec<String> {
-        self.runners.iter().flat_map(|runner| runner.memory.borrow().watched.clone()).collect()
-    }
-
+    /// Takes these updates as seen running by this run, so that the failure of one ends it.
     pub fn resume(&self, watched: &[String]) {
         self.runners.iter().for_each(|runner| runner.memory.borrow_mut().watched.extend_from_slice(watched));
     }

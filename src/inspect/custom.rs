@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::diff::{Diff, declared_name};
 use super::live;
 use super::native::{Surroundings, properties};
-use crate::custom_resource::Options;
+use crate::nodegroup::custom::{Options, is_updatable};
 use crate::nodegroup::{Goal, NodegroupName, Property, Reading};
 use crate::plan::{Address, Code, Kind, Order};
 use crate::template::evaluate::Resource;
@@ -23,10 +23,6 @@ pub struct Custom {
     pub sets: Vec<Property>,
     /// What the function will refuse, among the names of its properties and the values of its own.
     pub refuses: Vec<String>,
-}
-
-pub fn is_updatable(key: &str) -> bool {
-    Property::all().any(|p| p.key() == key && p.kind() != Kind::Replacement && *p != Property::StackTags)
 }
 
 /// The native resource that a custom resource updates.

@@ -1,6 +1,7 @@
 //! Nodegroups: their properties, their settings, and what a set of changes amounts to.
 
 mod classify;
+pub mod custom;
 mod goal;
 mod live;
 mod property;

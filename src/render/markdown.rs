@@ -19,6 +19,14 @@ pub fn escape(text: impl ToString) -> String {
     text.chars().map(escape).collect()
 }
 
+/// Keeps one part in backticks, such as a command to copy, as code.
+fn with_code(text: &str) -> String {
+    match safe(text).split('`').collect::<Vec<_>>()[..] {
+        [before, code, after] if !code.is_empty() => format!("{}`{code}`{}", escape(before), escape(after)),
+        _ => escape(text),
+    }
+}
+
 pub fn plan(plan: &Plan, next: Option<&str>) -> String {
     let (notable, unchanged): (Vec<_>, Vec<_>) =
         plan.nodegroups.iter().partition(|nodegroup| words::is_notable(nodegroup));
@@ -70,18 +78,16 @@ pub fn plan(plan: &Plan, next: Option<&str>) -> String {
         blocks.extend((!item.cycle.is_empty()).then(|| cycle_diagram(&item.cycle)));
     }
     blocks.extend(words::has_nothing_to_do(plan).then(|| "Nothing to do.".to_owned()));
-    blocks.extend(next.map(|next| format!("**Next:** {}", escape(next.replace('`', "")))));
+    blocks.extend(next.map(|next| format!("**Next:** {}", with_code(next))));
     blocks.join("\n\n") + "\n"
 }
 
 fn finding(finding: &Finding) -> String {
     let allowed = if finding.allowed { " (allowed)" } else { "" };
     let head = format!("- **{}** `{}`{allowed}: {}", finding.severity, finding.code, escape(&finding.message));
-    let help = finding.help.iter().map(|help| format!("Help: {}", help.replace('`', "")));
-    [head]
-        .into_iter()
-        .chain(finding.details.iter().cloned().chain(help).map(|line| format!("\n  - {}", escape(line))))
-        .collect()
+    let help = finding.help.iter().map(|help| format!("Help: {}", with_code(help)));
+    let lines = finding.details.iter().map(escape).chain(help).map(|line| format!("\n  - {line}"));
+    [head].into_iter().chain(lines).collect()
 }
 
 /// Mermaid reads `#35;` as a character, and a label needs nothing else to be safe.

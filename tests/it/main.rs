@@ -3,6 +3,7 @@
 mod apps;
 mod apps_offline;
 mod change_set;
+mod custom_resource;
 mod direct;
 mod docs;
 mod doctor;
@@ -16,4 +17,3 @@ mod saved_plans;
 mod stack;
 mod support;
 mod templates;
-mod custom_resource;

@@ -39,7 +39,8 @@ fn a_roll_several_function_timeouts_long_succeeds_on_the_version_that_it_began_w
 #[test]
 fn a_later_leg_keeps_what_was_allowed() {
     let account = Account::with_function_timeout(4).starting_from(&Template::release(1));
-    account.start_a_held_roll(&Template::release(2).with(json!({"ScalingConfig": {"MaxSize": 2}, "Allow": ["scale-in"]})));
+    account
+        .start_a_held_roll(&Template::release(2).with(json!({"ScalingConfig": {"MaxSize": 2}, "Allow": ["scale-in"]})));
     account.wait_for_leg(2);
     release_the_roll(&account);
     assert_eq!(account.workers(|it| it.settings.scaling.desired_size), 2);

@@ -112,7 +112,11 @@ fn only_what_was_declared_is_removed() {
     let (name, arn) = account.workers(|it| (it.name.clone(), it.arn.clone()));
     let labels = json!({"labels": {"addOrUpdateLabels": {"theirs": "x"}}});
     account.sim.world().start_update_as_someone_else(UpdateNodegroupConfig, "prod", &name, labels).unwrap();
-    account.sim.world().call_as_someone_else(TagResource, json!({"resourceArn": arn, "tags": {"theirs": "x"}})).unwrap();
+    account
+        .sim
+        .world()
+        .call_as_someone_else(TagResource, json!({"resourceArn": arn, "tags": {"theirs": "x"}}))
+        .unwrap();
 
     account.deploy(&Template::new(json!({"Labels": {"new": "y"}}))).assert_succeeded();
     let settings = account.workers(|it| it.settings.clone());

@@ -1,17 +1,20 @@
-//! The properties that are the resource's own. `ngplan plan` reads them with this same code.
+//! The properties of `Custom::NodegroupUpdate`, which the function and `ngplan plan` read alike.
 
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::inspect::custom::is_updatable;
-use crate::nodegroup::Property;
+use super::Property;
 use crate::plan::{Code, Kind, Order};
 
 const OWN_PROPERTIES: [&str; 6] = ["ServiceToken", "ServiceTimeout", "ClusterName", "NodegroupName", "Order", "Allow"];
 /// The longest that CloudFormation waits for a custom resource.
 const LONGEST_TIMEOUT_SECONDS: u64 = 3600;
+
+pub fn is_updatable(key: &str) -> bool {
+    Property::all().any(|p| p.key() == key && p.kind() != Kind::Replacement && *p != Property::StackTags)
+}
 
 #[derive(Clone)]
 pub struct Options {
