@@ -3,7 +3,7 @@
 use super::Subject;
 use crate::inspect::Presence;
 use crate::nodegroup::{Property, Scaling, Settings};
-use crate::plan::{Call, Code, Finding, Kind, Nodes};
+use crate::plan::{Call, Code, Finding, Nodes};
 
 fn live_size(it: &Subject<'_>) -> Option<i32> {
     it.diff.reading.as_ref()?.settled_size()
@@ -97,12 +97,16 @@ pub fn desired_size_reset(it: &Subject<'_>) -> Option<Finding> {
 
 pub fn desired_size_drift(it: &Subject<'_>) -> Option<Finding> {
     let diff = Some(it.diff).filter(|diff| diff.presence == Presence::Stays && diff.is_kept() && !it.is_direct())?;
-    let has_config = diff.edits.iter().any(|edit| matches!(edit.change.kind, Kind::Config | Kind::Tags));
-    let (live, declared) =
-        live_size(it).zip(diff.to.scaling().desired_size).filter(|(live, declared)| live > declared)?;
+    // `scale_in` judges the deployment that resizes. Those before it hold the old DesiredSize.
+    let resize = it.planned.calls.iter().find(|call| call.properties.contains(&Property::ScalingConfig));
+    let is_before_resize = |call: &Call| resize.is_none_or(|resize| call.deployment < resize.deployment);
+    let has_other_config = it.planned.calls.iter().any(|call| !call.request.rolls() && is_before_resize(call))
+        || (resize.is_none() && diff.changes(&Property::ForceUpdateEnabled));
+    let (live, declared) = live_size(it)
+        .zip(diff.from.scaling().desired_size)
+        .filter(|(live, declared)| has_other_config && live > declared)?;
     let message = format!(
         "{it} has {live} nodes and declares a DesiredSize of {declared}; whether CloudFormation resets the size with other config is not established"
     );
-    let help = "remove DesiredSize, which leaves the size as it is";
-    it.warning(Code::DesiredSizeDrift, message, help).filter(|_| has_config && !diff.changes(&Property::ScalingConfig))
+    it.warning(Code::DesiredSizeDrift, message, "remove DesiredSize, which leaves the size as it is")
 }

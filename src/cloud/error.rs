@@ -39,10 +39,13 @@ impl AwsError {
                 ErrorKind::NotFound
             }
             _ if has(&["AlreadyExists", "InvalidChangeSetStatus"]) || validation("_IN_PROGRESS") => ErrorKind::Conflict,
+            // The tagging calls say it with BadRequestException.
+            _ if message.contains("not in Active State") => ErrorKind::Conflict,
             403 => ErrorKind::Denied,
             404 => ErrorKind::NotFound,
             409 => ErrorKind::Conflict,
-            400..=499 if status != 429 => ErrorKind::Refused,
+            // A 200 that could not be read will be no different next time.
+            200 | 400..=499 if status != 429 => ErrorKind::Refused,
             _ => ErrorKind::Unavailable,
         };
         let message = match (code, message) {

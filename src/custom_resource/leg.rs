@@ -22,8 +22,6 @@ use crate::error::Error;
 const MOST_LEGS: u32 = 15;
 /// Enough for a cold start and a few attempts at a PUT. Of a short time, the margin is a quarter.
 const WIDEST_MARGIN: Duration = Duration::from_secs(30);
-/// A response URL lasts this long, so an older date comes from another clock.
-const URL_LIFETIME_SECONDS: f64 = 7200.0;
 
 /// `endpoint` is the value of `AWS_ENDPOINT_URL`. An error means that CloudFormation could not be answered.
 pub async fn handle(
@@ -32,7 +30,7 @@ pub async fn handle(
     host: &impl Host,
     endpoint: Option<&str>,
 ) -> Result<(), String> {
-    let request = Request::read(event, endpoint)?;
+    let request = Request::read(event, endpoint, now(host))?;
     let Request { stack_id, logical_id, request_id, .. } = request;
     let span = tracing::info_span!("request", kind = event["RequestType"].as_str(), stack_id, logical_id, request_id);
     let serve = async {
@@ -54,30 +52,31 @@ async fn decide(request: &Request<'_>, cloud: &(impl Eks + Stacks), host: &impl 
     }
     let wanted = Properties::read(request.properties);
     let carried = Continuation::of(request.event);
-    let first = || Continuation::first(sent_at(request, host) + wanted.options.timeout.as_secs_f64());
+    // CloudFormation's clock started before Lambda's queue and retries did.
+    let sent_at = request.url.signed_at.map_or(now(host), |at| at.min(now(host)));
+    let first = || Continuation::first(sent_at + wanted.options.timeout.as_secs_f64());
     let guard = Guard::new(cloud, request, carried.clone().ok().flatten().unwrap_or_else(first));
     let ending = match carried {
         Ok(_) => work(&guard, &wanted, host).await?,
         Err(why) => Err(Error::failed(format!("the function cannot read what its last invocation handed on: {why}"))
             .remedy("deploy again, and do not downgrade the function during a deployment")),
     };
-    let succeeded = || Some(Verdict::Success(guard.last_seen.take().into()));
     let failure = match ending {
-        Ok(Ending::Converged) => return succeeded(),
         Ok(Ending::Superseded) => return superseded(),
-        Err(error) => error,
+        ending => ending.err(),
     };
     // A duplicate of this leg may have answered meanwhile.
     let patience = margin(wanted.options.timeout.min(host.time_left())) / 2;
     let last_look = timeout(patience, AssertUnwindSafe(guard.standing()).catch_unwind()).await;
-    match last_look {
-        Ok(Ok(Ok(standing))) if standing.is_over => superseded(),
-        _ if guard.is_rollback() => {
+    match (last_look, failure) {
+        (Ok(Ok(Ok(standing))), _) if standing.is_over => return superseded(),
+        (_, Some(failure)) if !guard.is_rollback() => return Some(Verdict::Failed(failure)),
+        (_, Some(failure)) => {
             tracing::warn!(reason = reason(&failure), "the rollback is incomplete; failing it would strand the stack");
-            succeeded()
         }
-        _ => Some(Verdict::Failed(failure)),
+        (_, None) => {}
     }
+    Some(Verdict::Success(guard.last_seen.take().into()))
 }
 
 fn superseded() -> Option<Verdict> {
@@ -129,10 +128,4 @@ fn margin(time: Duration) -> Duration {
 
 fn now(host: &impl Host) -> f64 {
     host.now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
-}
-
-/// CloudFormation's clock started before Lambda's queue and retries did.
-fn sent_at(request: &Request<'_>, host: &impl Host) -> f64 {
-    let now = now(host);
-    request.url.signed_at.filter(|at| (now - URL_LIFETIME_SECONDS..=now).contains(at)).unwrap_or(now)
 }

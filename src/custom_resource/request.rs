@@ -24,11 +24,11 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn read(event: &'a Json, endpoint: Option<&str>) -> Result<Self, String> {
+    pub fn read(event: &'a Json, endpoint: Option<&str>, now: f64) -> Result<Self, String> {
         let text = |name: &str| event[name].as_str().ok_or_else(|| format!("the event has no {name}"));
         Ok(Self {
             event,
-            url: ResponseUrl::read(text("ResponseURL")?, endpoint)?,
+            url: ResponseUrl::read(text("ResponseURL")?, endpoint, now)?,
             request_type: event["RequestType"].as_str().and_then(|name| name.parse().ok()),
             stack_id: text("StackId")?,
             request_id: text("RequestId")?,

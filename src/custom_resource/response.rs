@@ -26,7 +26,8 @@ pub enum Verdict {
 pub fn reason(error: &Error) -> String {
     let remedy = error.remedy.iter().map(|remedy| format!("Help: {remedy}"));
     let parts: Vec<String> = [error.problem.clone()].into_iter().chain(remedy).chain(error.details.clone()).collect();
-    parts.join(". ")
+    // The reason goes into the stack's events, whose XML cannot carry control characters.
+    parts.join(". ").replace(char::is_control, " ")
 }
 
 fn body(request: &Request<'_>, verdict: &Verdict) -> String {

@@ -1,11 +1,14 @@
 //! The presigned URL that takes a request's answer. Its query is a credential, so it has no `Debug` or `Display`.
 
+use std::ops::Range;
 use std::time::UNIX_EPOCH;
 
 use url::Url;
 
 const BUCKET_PREFIX: &str = "cloudformation-custom-resource-response-";
 const AWS_DOMAINS: [&str; 3] = [".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu"];
+/// In seconds. A request lasts an hour and Lambda keeps an event for six, so any other date is from another clock.
+const PLAUSIBLE_AGE: Range<f64> = -60.0..7.0 * 3600.0;
 
 pub struct ResponseUrl {
     text: String,
@@ -15,7 +18,7 @@ pub struct ResponseUrl {
 
 impl ResponseUrl {
     /// `endpoint` is the value of `AWS_ENDPOINT_URL`.
-    pub fn read(text: &str, endpoint: Option<&str>) -> Result<Self, String> {
+    pub fn read(text: &str, endpoint: Option<&str>, now: f64) -> Result<Self, String> {
         let url = Url::parse(text).map_err(|error| format!("ResponseURL is not a URL: {error}"))?;
         let host = url.host_str().unwrap_or_default();
         let endpoint = endpoint.and_then(|endpoint| Url::parse(endpoint).ok());
@@ -25,7 +28,8 @@ impl ResponseUrl {
             return Err(format!("ResponseURL is at `{host}`, which is not CloudFormation's response bucket"));
         }
         let date = url.query_pairs().find(|(name, _)| name == "X-Amz-Date");
-        Ok(Self { text: text.into(), signed_at: date.and_then(|(_, date)| seconds_of(&date)) })
+        let signed_at = date.and_then(|(_, date)| seconds_of(&date)).filter(|at| PLAUSIBLE_AGE.contains(&(now - at)));
+        Ok(Self { text: text.into(), signed_at })
     }
 
     pub fn reveal(&self) -> &str {
@@ -56,7 +60,7 @@ mod tests {
 
     #[test]
     fn only_the_response_bucket_and_the_endpoint_are_answered() {
-        let accepts = |url: &str| ResponseUrl::read(url, Some("http://127.0.0.1:4566")).is_ok();
+        let accepts = |url: &str| ResponseUrl::read(url, Some("http://127.0.0.1:4566"), 0.0).is_ok();
         for host in [
             "useast1.s3.amazonaws.com",
             "euwest1.s3-eu-west-1.amazonaws.com",
@@ -71,12 +75,17 @@ mod tests {
         }
         assert!(!accepts("https://other.s3.amazonaws.com/key"));
         assert!(accepts("http://127.0.0.1:4566/key"));
-        assert!(ResponseUrl::read("http://127.0.0.1:4566/key", None).is_err());
+        assert!(ResponseUrl::read("http://127.0.0.1:4566/key", None, 0.0).is_err());
     }
 
     #[test]
     fn the_signature_dates_the_request() {
-        assert_eq!(seconds_of("20270101T000102Z"), Some(1_798_761_662.0));
-        assert_eq!(seconds_of("2027é"), None);
+        let signed_at = |date: &str| {
+            let url = format!("https://{BUCKET_PREFIX}useast1.s3.amazonaws.com/key?X-Amz-Date={date}");
+            ResponseUrl::read(&url, None, 1_798_761_700.0).unwrap().signed_at
+        };
+        assert_eq!(signed_at("20270101T000102Z"), Some(1_798_761_662.0));
+        assert_eq!(signed_at("20200101T000102Z"), None);
+        assert_eq!(signed_at("2027é"), None);
     }
 }

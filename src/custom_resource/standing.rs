@@ -27,7 +27,13 @@ pub async fn standing(stacks: &impl Stacks, request: &Request<'_>) -> Reply<Stan
     let is_of_stack = |event: &StackEvent| event.physical_id.as_ref() == Some(&stack.arn);
     let has_status = Cell::new(false);
     let is_old = |event: &StackEvent| has_status.replace(has_status.get() || is_of_stack(event)) && !is_later(event);
-    let events = stacks.events(request.stack_id, &is_old).await?;
+    let events = match stacks.events(request.stack_id, &is_old).await {
+        Err(error) if matches!(error.kind, ErrorKind::Denied | ErrorKind::Refused | ErrorKind::NotFound) => {
+            tracing::warn!(problem = %error, "going by the stack's status alone");
+            Vec::new()
+        }
+        answer => answer?,
+    };
 
     let ends_it = |event: &StackEvent| event.logical_id == request.logical_id && !event.status.is_running();
     let has_ended = events.iter().any(|event| is_later(event) && ends_it(event));
@@ -38,8 +44,10 @@ pub async fn standing(stacks: &impl Stacks, request: &Request<'_>) -> Reply<Stan
         let message = format!("the stack is {}, and its events say {}", stack.status, newest.status);
         return Err(AwsError { action: "cloudformation:DescribeStacks", kind: ErrorKind::Unavailable, message });
     }
+    // Silence hangs a stack that is waiting after all. To repeat its last, successful request does no harm.
+    let is_deployed_since = stack.updated_at.zip(signed_at).is_some_and(|(updated, signed)| updated >= signed + 1.0);
     Ok(Standing {
-        is_over: has_ended || !stack.status.is_running(),
+        is_over: has_ended || (!stack.status.is_running() && (!stack.status.is_success() || is_deployed_since)),
         rolling_back: stack.status.is_rollback(),
         since: signed_at.into_iter().chain(stack.updated_at).reduce(f64::max),
     })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::gate::surprises;
+use super::gate::{Sight, surprises};
 use super::stack::StackRun;
 use super::watch::{Ending, version, watch};
 use crate::arn::S3Object;
@@ -130,7 +130,12 @@ impl<C: Cloud> StackRun<'_, C> {
         let has_blind_spots =
             verified.plan().findings.iter().any(|finding| finding.code == Code::NotInspected && finding.stack == *id);
         let is_half_deployed = before.is_some_and(|stack| stack.status.is_paused_on_failure());
-        let surprises = surprises(verified, deployment, &found, !has_macros && !has_blind_spots && !is_half_deployed);
+        let sight = match (is_half_deployed, has_macros || has_blind_spots) {
+            (true, _) => Sight::HalfDeployed,
+            (_, true) => Sight::NodegroupsOnly,
+            _ => Sight::Whole,
+        };
+        let surprises = surprises(verified, deployment, &found, sight);
         if !surprises.is_empty() {
             let problem = format!("the change set for {name} goes beyond the plan, and was not executed");
             let remedy = "plan again. If a launch template changes in a way that ngplan cannot see, add --expect-roll LOGICAL_ID; \

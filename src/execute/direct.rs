@@ -42,6 +42,13 @@ struct Runner<'a, E> {
     left: RefCell<Vec<Call>>,
 }
 
+/// EKS has not taken the call that has this token.
+struct Refusal {
+    token: String,
+    since: Instant,
+    is_race: bool,
+}
+
 impl<'a, E: Eks> DirectRun<'a, E> {
     pub fn new(verified: &Verified, client: impl Fn(&StackId) -> &'a E, progress: &'a dyn Progress) -> Self {
         let plan = verified.plan();
@@ -85,7 +92,9 @@ impl<'a, E: Eks> DirectRun<'a, E> {
         let first_looks = try_join_all(self.runners.iter().map(Runner::observe)).await?;
         for (runner, seen) in self.runners.iter().zip(&first_looks) {
             match runner.decide(seen, Duration::ZERO) {
-                Action::Halt(halt) => return Err(runner.explain(halt).details(self.summary())),
+                Action::Halt(halt) if !runner.has_new_update().await? => {
+                    return Err(runner.explain(halt).details(self.summary()));
+                }
                 Action::Watch(update) if update.roll.is_some() => {
                     self.shared.rolling.borrow_mut().insert(runner.index);
                 }
@@ -123,8 +132,7 @@ impl<E: Eks> Runner<'_, E> {
         let aws = |error: AwsError| if shared.started.get() { error.while_waiting() } else { error.into() };
         let (label, name) = (&self.task.label, &self.task.name);
         let (mut poll, mut waiting_since) = (Poll::new(), Instant::now());
-        // The last refusal, with the token and time of its first occurrence.
-        let mut refused: Option<(String, Instant)> = None;
+        let mut refused: Option<Refusal> = None;
         loop {
             let action = self.decide(&seen, waiting_since.elapsed());
             if !matches!(&action, Action::Watch(_) | Action::Wait(_)) {
@@ -132,8 +140,10 @@ impl<E: Eks> Runner<'_, E> {
             }
             let mut pause = None;
             match action {
-                // EKS may show an update's values before its end, so none may have started since the listing.
-                Action::Done if waiting_since.elapsed() < PATIENCE && self.has_new_update().await.map_err(aws)? => {
+                // An update that began after the listing may already show its values, or a roll's extra nodes.
+                Action::Done | Action::Halt(Halt::Stale { .. } | Halt::ScaleIn { .. })
+                    if waiting_since.elapsed() < PATIENCE && self.has_new_update().await.map_err(aws)? =>
+                {
                     pause = Some("another update has started");
                 }
                 Action::Done => return Ok(()),
@@ -159,14 +169,9 @@ impl<E: Eks> Runner<'_, E> {
                     if !call.request.is_tagging() && self.eks.cluster(&name.cluster).await.map_err(aws)?.updating {
                         pause = Some("waiting for the cluster's update");
                     } else if let Err(error) = self.send(&seen, call, &token, shared).await {
-                        let first = refused.take().filter(|(earlier, _)| *earlier == token).map(|(_, at)| at);
-                        // A refusal may come from a race with another update, so it counts the second time.
-                        match (error.kind, first) {
-                            (ErrorKind::Conflict, _) if first.is_none_or(|at| at.elapsed() < PATIENCE) => {}
-                            (ErrorKind::Refused | ErrorKind::Unavailable, None) => {}
-                            _ => return Err(aws(error)),
-                        }
-                        refused = Some((token, first.unwrap_or_else(Instant::now)));
+                        let earlier = refused.take().filter(|earlier| earlier.token == token);
+                        refused =
+                            Some(Refusal::worth_another_look(earlier, token, error.kind).ok_or_else(|| aws(error))?);
                         pause = Some("EKS did not take the call; looking again");
                     } else {
                         (poll, waiting_since) = (Poll::new(), Instant::now());
@@ -294,6 +299,18 @@ impl<E: Eks> Runner<'_, E> {
                 Error::failed(format!("{label} is {status}, and cannot be updated")).remedy("replace the nodegroup")
             }
         }
+    }
+}
+
+impl Refusal {
+    /// Any refusal may come from a race with another update, so it counts only the second time. After a conflict,
+    /// which proves a race, reads get time to catch up.
+    fn worth_another_look(earlier: Option<Self>, token: String, kind: ErrorKind) -> Option<Self> {
+        let is_first = earlier.is_none();
+        let mut refusal = earlier.unwrap_or_else(|| Self { token, since: Instant::now(), is_race: false });
+        refusal.is_race |= kind == ErrorKind::Conflict;
+        let may_pass = matches!(kind, ErrorKind::Conflict | ErrorKind::Refused | ErrorKind::Unavailable);
+        (may_pass && (is_first || (refusal.is_race && refusal.since.elapsed() < PATIENCE))).then_some(refusal)
     }
 }
 

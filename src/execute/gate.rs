@@ -4,14 +4,20 @@ use crate::check::Verified;
 use crate::inspect::{Diff, Inspection, Presence};
 use crate::plan::{Action, Code, Deployment, Kind, Nodegroup, Nodes};
 
+/// How much of the deployment the plan could foresee.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    Whole,
+    /// A macro or a template that was not read may add other resources.
+    NodegroupsOnly,
+    /// After a failure that was not rolled back, the deployed template is ahead of the resources. A nodegroup's old
+    /// side is then its live state, which does not tell its own tags from the stack's.
+    HalfDeployed,
+}
+
 /// What the change set has that the plan does not. Only certain changes count, since a hold is an edit of the text
 /// that the plain view may list although the value stays.
-pub fn surprises(
-    verified: &Verified,
-    deployment: &Deployment,
-    change_set: &Inspection,
-    sees_every_resource: bool,
-) -> Vec<String> {
+pub fn surprises(verified: &Verified, deployment: &Deployment, change_set: &Inspection, sight: Sight) -> Vec<String> {
     let mut surprises = Vec::new();
     for diff in &change_set.diffs {
         let (nested, logical_id) = (&diff.address.nested, &diff.address.logical_id);
@@ -19,9 +25,11 @@ pub fn surprises(
             n.address.stack == deployment.stack && n.address.nested == *nested && n.address.logical_id == *logical_id
         };
         let planned = verified.plan().nodegroups.iter().find(is_it);
-        surprises.extend(surprise(verified, deployment, diff, planned).map(|what| format!("{} {what}", diff.address)));
+        surprises.extend(
+            surprise(verified, deployment, diff, planned, sight).map(|what| format!("{} {what}", diff.address)),
+        );
     }
-    let others = change_set.stacks.iter().flat_map(|stack| &stack.other_resources).filter(|_| sees_every_resource);
+    let others = change_set.stacks.iter().flat_map(|stack| &stack.other_resources).filter(|_| sight == Sight::Whole);
     for resource in others.filter(|resource| resource.action != Action::Update) {
         let is_planned = deployment.other_resources.iter().any(|planned| {
             // A nested stack that comes or goes takes its resources with it.
@@ -38,7 +46,13 @@ pub fn surprises(
     surprises
 }
 
-fn surprise(verified: &Verified, deployment: &Deployment, diff: &Diff, planned: Option<&Nodegroup>) -> Option<String> {
+fn surprise(
+    verified: &Verified,
+    deployment: &Deployment,
+    diff: &Diff,
+    planned: Option<&Nodegroup>,
+    sight: Sight,
+) -> Option<String> {
     let nodes = planned.map(|planned| planned.nodes);
     match diff.presence {
         Presence::Created => return (nodes != Some(Nodes::Created)).then(|| "would be created".into()),
@@ -59,6 +73,7 @@ fn surprise(verified: &Verified, deployment: &Deployment, diff: &Diff, planned: 
     // A change set does not always tell the stack's tags from the nodegroup's own.
     let is_released = |change: &&crate::plan::Change| {
         released().any(|p| p.property == change.property || (p.kind == Kind::Tags && change.kind == Kind::Tags))
+            || (change.kind == Kind::Tags && sight == Sight::HalfDeployed)
     };
     let is_combined =
         certain().any(|change| change.kind == Kind::Version) && certain().any(|change| change.kind != Kind::Version);

@@ -115,9 +115,7 @@ impl<'a> Operator<'a> {
         }
         self.aws.note(format!("the user's deployment ends: {result:?}"));
         if result.is_ok() {
-            self.judge
-                .goal(&self.aws.world())
-                .map_err(|wrong| format!("the user's deployment succeeded, but {wrong}"))?;
+            self.at_goal().map_err(|wrong| format!("the user's deployment succeeded, but {wrong}"))?;
         }
         Ok(Some(result))
     }
@@ -128,7 +126,7 @@ impl<'a> Operator<'a> {
         self.aws.note(format!("a run ends: {ending:?}"));
         match &ending {
             Some(Ok(())) if self.scenario.command != Command::Prepare => {
-                self.judge.goal(&self.aws.world()).map_err(|wrong| format!("a run reported success, but {wrong}"))?;
+                self.at_goal().map_err(|wrong| format!("a run reported success, but {wrong}"))?;
             }
             Some(Err(error)) => {
                 require!(self.has_cause_to_stop(error), "a run stopped for no cause: {error}");
@@ -137,6 +135,11 @@ impl<'a> Operator<'a> {
             _ => {}
         }
         Ok(ending)
+    }
+
+    fn at_goal(&self) -> Verdict {
+        let faults = self.aws.faults.borrow();
+        self.judge.goal(&self.aws.world(), faults.stale_reads && faults.second_runner)
     }
 
     /// Crashes, throttling, lost replies and a second runner are no reason for a run to stop.
@@ -256,7 +259,7 @@ impl<'a> Operator<'a> {
     }
 
     async fn meddle(&self) -> Verdict {
-        for value in 0.. {
+        for value in 0..20 {
             self.aws.pause_up_to(Duration::from_secs(if value == 0 { 4 } else { 60 })).await;
             let (name, body) =
                 (self.some_nodegroup(), json!({"labels": {"addOrUpdateLabels": {"colleague": value.to_string()}}}));
@@ -265,7 +268,7 @@ impl<'a> Operator<'a> {
                 self.aws.count("updates by someone else");
             }
         }
-        Ok(())
+        std::future::pending().await
     }
 
     fn some_nodegroup(&self) -> &str {

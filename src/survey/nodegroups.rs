@@ -51,8 +51,9 @@ pub async fn read_all(
 
 async fn read(eks: &impl Eks, names: &[&NodegroupName], with_updates: bool) -> Reply<Vec<Reading>> {
     let describe = async |name: &&NodegroupName| {
-        let is_running = with_updates && running_update(eks, name, &mut BTreeSet::new()).await?.is_some();
+        // In this order, a roll that starts between the two reads cannot pass its extra nodes off as the size.
         let live = eks.nodegroup(name).await?;
+        let is_running = with_updates && running_update(eks, name, &mut BTreeSet::new()).await?.is_some();
         Reply::Ok((is_running || live.status == Status::Updating, live))
     };
     let lives = found(join_all(names.iter().map(describe)).await)?;

@@ -107,16 +107,25 @@ fn a_lagging_stack_status_does_not_hide_a_rollback() {
 }
 
 #[test]
+fn a_role_that_cannot_read_events_still_tells_a_rollback() {
+    let account = Account::new().starting_from(&Template::release(1));
+    account.sim.world().fail_resource("Later", "as planted");
+    account.sim.world().inject(Fault::on(Action::DescribeStackEvents, Effect::Deny));
+    assert_eq!(account.deploy(&Template::release(2).followed_by("Later")).status, UpdateRollbackComplete);
+    assert_eq!((account.workers(Nodegroup::roll_count), account.label("release").unwrap()), (1, "1".into()));
+}
+
+#[test]
 fn only_what_was_declared_is_removed() {
     let account = Account::new().starting_from(&Template::release(1));
     let (name, arn) = account.workers(|it| (it.name.clone(), it.arn.clone()));
     let labels = json!({"labels": {"addOrUpdateLabels": {"theirs": "x"}}});
-    account.sim.world().start_update_as_someone_else(UpdateNodegroupConfig, "prod", &name, labels).unwrap();
     account
         .sim
         .world()
         .call_as_someone_else(TagResource, json!({"resourceArn": arn, "tags": {"theirs": "x"}}))
         .unwrap();
+    account.sim.world().start_update_as_someone_else(UpdateNodegroupConfig, "prod", &name, labels).unwrap();
 
     account.deploy(&Template::new(json!({"Labels": {"new": "y"}}))).assert_succeeded();
     let settings = account.workers(|it| it.settings.clone());
