@@ -40,12 +40,14 @@ pub struct Failure {
 pub struct NodegroupState {
     pub logical_id: String,
     pub name: String,
-    /// `None` when EKS does not have it.
+    /// `None` when EKS does not have it, or did not say.
     pub status: Option<String>,
     pub drift: Vec<Drift>,
     pub running_update: Option<String>,
     pub launch_template_version: Option<u64>,
     pub latest_launch_template_version: Option<u64>,
+    /// The reads that failed.
+    pub unread: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -64,113 +66,141 @@ impl std::fmt::Display for Failure {
 
 /// `profile` is repeated in the commands, so that they reach the same account.
 pub fn diagnose(state: StackState, profile: Option<&str>) -> Diagnosis {
-    let (mut conclusions, mut commands) = (Vec::new(), Vec::new());
-    let name = state.stack.name.as_str();
-    let mut suggest = |purpose: &str, before: &[&str], after: &[&str], leaves: &str| {
-        let options = [("--region", state.stack.region.as_deref()), ("--profile", profile)];
-        let options = options.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten();
-        let words = before.iter().copied().chain(["--stack-name", name]).chain(after.iter().copied()).chain(options);
-        commands.push(Command { purpose: purpose.into(), command: shell::command(words), leaves: leaves.into() });
-    };
-    let mut needs_ngplan = false;
+    let mut advice =
+        Advice { state: &state, profile, conclusions: Vec::new(), commands: Vec::new(), needs_ngplan: false };
     for failure in state.failures.iter().filter(|failure| failure.is_combined_update) {
-        conclusions.push(format!(
-            "{} was given a version change together with another, which CloudFormation refuses.",
-            failure.logical_id
+        let id = &failure.logical_id;
+        advice.needs_steps(format!(
+            "{id} was given a version change together with another, which CloudFormation refuses."
         ));
-        needs_ngplan = true;
     }
-    for nodegroup in &state.nodegroups {
-        let id = &nodegroup.logical_id;
-        if let Some((runs, latest)) = nodegroup
-            .launch_template_version
-            .zip(nodegroup.latest_launch_template_version)
-            .filter(|(runs, latest)| latest > runs && !state.holds.contains(&format!("{id}.LaunchTemplate.Version")))
-        {
-            conclusions.push(format!("The launch template of {id} is ahead: it runs version {runs}, and the latest is {latest}. If it follows LatestVersionNumber, any edit to it is now a combined update."));
-            needs_ngplan = true;
-        }
-        conclusions.extend(nodegroup.running_update.iter().map(|update| {
-            format!("Update {update} is running on {id}. It cannot be cancelled; wait for it before any command below.")
-        }));
-        conclusions.extend(nodegroup.status.is_none().then(|| {
-            format!(
-                "EKS has no nodegroup {}. Remove {id} from the template, or give it a new logical id.",
-                nodegroup.name
-            )
-        }));
-        conclusions.extend((!nodegroup.drift.is_empty()).then(|| format!("{id} has drifted from the template. CloudFormation may count that as a change; put the live values in the template, or set them back with `ngplan update`.")));
-    }
+    state.nodegroups.iter().for_each(|nodegroup| advice.on_nodegroup(nodegroup));
     if !state.holds.is_empty() {
-        conclusions.push(format!("The deployed template is an intermediate one, and still holds {}. Deploying your own template releases that.", state.holds.join(", ")));
-        needs_ngplan = true;
+        advice.needs_steps(format!(
+            "The deployed template is an intermediate one, and still holds {}. Deploying your own template releases that.",
+            state.holds.join(", ")
+        ));
     }
-    let continue_rollback = ["aws", "cloudformation", "continue-update-rollback"];
-    match state.status.as_str() {
-        "UPDATE_ROLLBACK_FAILED" => {
-            conclusions.push("The rollback failed, and the stack takes no change set until it is continued.".into());
-            suggest(
-                "Retry the rollback, once the cause of its failure is gone",
-                &continue_rollback,
-                &[],
-                "no new drift",
-            );
-            if !state.failed_resources.is_empty() {
-                let skip: Vec<&str> = ["--resources-to-skip"]
-                    .into_iter()
-                    .chain(state.failed_resources.iter().map(String::as_str))
-                    .collect();
-                let drift = state
-                    .nodegroups
-                    .iter()
-                    .flat_map(|n| n.drift.iter().map(move |drift| format!("; {} {drift}", n.logical_id)));
-                let leaves = format!(
-                    "{} as it is now, while CloudFormation records the old template{}",
-                    state.failed_resources.join(", "),
-                    drift.collect::<String>()
-                );
-                suggest("Or skip what cannot roll back", &continue_rollback, &skip, &leaves);
-            }
-            needs_ngplan = true;
-        }
-        "UPDATE_FAILED" | "CREATE_FAILED" => {
-            conclusions.push(
-                "The deployment failed with rollback disabled. Roll it back, or deploy again with --disable-rollback."
-                    .into(),
-            );
-            suggest(
-                "Roll back",
-                &["aws", "cloudformation", "rollback-stack"],
-                &[],
-                "a launch template ahead, if the deployment made a version",
-            );
-            needs_ngplan = true;
-        }
-        "ROLLBACK_COMPLETE" | "ROLLBACK_FAILED" => {
-            conclusions.push("The stack's creation failed. It can only be deleted.".into());
-            suggest(
-                "Delete it, then deploy again",
-                &["aws", "cloudformation", "delete-stack"],
-                &[],
-                "the resources whose DeletionPolicy retains them",
-            );
-        }
-        status if status.ends_with("_IN_PROGRESS") => {
-            conclusions.push("A deployment is running. Wait for it; a roll takes about five minutes a node.".into())
-        }
-        _ => {}
+    advice.on_status();
+    if advice.needs_ngplan {
+        let purpose = "Deploy your template in steps that CloudFormation accepts";
+        advice.suggest(purpose, &["ngplan", "apply", "TEMPLATE"], &[], "no drift");
     }
-    if needs_ngplan {
-        suggest(
-            "Deploy your template in steps that CloudFormation accepts",
-            &["ngplan", "apply", "TEMPLATE"],
-            &[],
-            "no drift",
-        );
-    }
+    let Advice { mut conclusions, commands, .. } = advice;
     if conclusions.is_empty() {
         let failed = "Nothing holds the stack. Remove the cause of the failure, and deploy again.";
         conclusions.push(if state.failures.is_empty() { "Nothing is wrong with this stack." } else { failed }.into());
     }
     Diagnosis { state, conclusions, commands }
+}
+
+struct Advice<'a> {
+    state: &'a StackState,
+    profile: Option<&'a str>,
+    conclusions: Vec<String>,
+    commands: Vec<Command>,
+    needs_ngplan: bool,
+}
+
+impl Advice<'_> {
+    fn conclude(&mut self, conclusion: impl Into<String>) {
+        self.conclusions.push(conclusion.into());
+    }
+
+    /// A conclusion after which a plain deployment may be a combined update.
+    fn needs_steps(&mut self, conclusion: impl Into<String>) {
+        self.conclude(conclusion);
+        self.needs_ngplan = true;
+    }
+
+    fn suggest(&mut self, purpose: &str, command: &[&str], flags: &[&str], leaves: &str) {
+        let stack = &self.state.stack;
+        let options = [("--region", stack.region.as_deref()), ("--profile", self.profile)];
+        let options = options.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten();
+        let words = [command, &["--stack-name", &stack.name], flags].concat().into_iter().chain(options);
+        self.commands.push(Command { purpose: purpose.into(), command: shell::command(words), leaves: leaves.into() });
+    }
+
+    fn on_nodegroup(&mut self, nodegroup: &NodegroupState) {
+        let NodegroupState { logical_id: id, name, .. } = nodegroup;
+        let is_held = self.state.holds.contains(&format!("{id}.LaunchTemplate.Version"));
+        let versions = nodegroup.launch_template_version.zip(nodegroup.latest_launch_template_version);
+        if let Some((runs, latest)) = versions.filter(|(runs, latest)| latest > runs && !is_held) {
+            self.needs_steps(format!(
+                "The launch template of {id} is ahead: it runs version {runs}, and the latest is {latest}. \
+                 If it follows LatestVersionNumber, any edit to it is now a combined update."
+            ));
+        }
+        if let Some(update) = &nodegroup.running_update {
+            self.conclude(format!(
+                "Update {update} is running on {id}. It cannot be cancelled; wait for it before any command below."
+            ));
+        }
+        for why in &nodegroup.unread {
+            self.conclude(format!("{id} could not be examined whole: {why}"));
+        }
+        if nodegroup.status.is_none() && nodegroup.unread.is_empty() {
+            self.conclude(format!(
+                "EKS has no nodegroup {name}. Remove {id} from the template, or give it a new logical id."
+            ));
+        }
+        let is_size = |drift: &Drift| drift.property == "ScalingConfig.DesiredSize";
+        if nodegroup.drift.iter().any(is_size) {
+            self.conclude(format!(
+                "The size of {id} has drifted from the template, and a deployment may reset it. \
+                 If an autoscaler moves it, remove DesiredSize from the template."
+            ));
+        }
+        if !nodegroup.drift.iter().all(is_size) {
+            self.conclude(format!(
+                "{id} has drifted from the template. CloudFormation may count that as a change; \
+                 put the live values in the template."
+            ));
+        }
+    }
+
+    fn on_status(&mut self) {
+        let aws = |command| ["aws", "cloudformation", command];
+        match self.state.status.as_str() {
+            "UPDATE_ROLLBACK_FAILED" => {
+                self.needs_steps("The rollback failed, and the stack takes no change set until it is continued.");
+                self.continue_rollback(&aws("continue-update-rollback"));
+            }
+            "UPDATE_FAILED" | "CREATE_FAILED" => {
+                self.needs_steps(
+                    "The deployment failed with rollback disabled. Roll it back, or deploy again with --disable-rollback.",
+                );
+                let leaves = "a launch template ahead, if the deployment made a version";
+                self.suggest("Roll back", &aws("rollback-stack"), &[], leaves);
+            }
+            status @ ("ROLLBACK_COMPLETE" | "ROLLBACK_FAILED" | "DELETE_FAILED") => {
+                let what = if status == "DELETE_FAILED" { "deletion" } else { "creation" };
+                self.conclude(format!("The stack's {what} failed. It can only be deleted."));
+                let leaves = "the resources whose DeletionPolicy retains them";
+                self.suggest("Delete it, then deploy again", &aws("delete-stack"), &[], leaves);
+            }
+            status if status.ends_with("_IN_PROGRESS") => {
+                self.conclude("A deployment is running. Wait for it; a roll takes about five minutes a node.");
+            }
+            status if status.ends_with("_FAILED") => {
+                self.conclude(format!("A stack that is {status} takes no change set, and ngplan knows no remedy."));
+            }
+            _ => {}
+        }
+    }
+
+    fn continue_rollback(&mut self, command: &[&str]) {
+        self.suggest("Retry the rollback, once the cause of its failure is gone", command, &[], "no new drift");
+        let StackState { failed_resources: failed, nodegroups, .. } = self.state;
+        if failed.is_empty() {
+            return;
+        }
+        let skip: Vec<&str> = ["--resources-to-skip"].into_iter().chain(failed.iter().map(String::as_str)).collect();
+        let drift =
+            nodegroups.iter().flat_map(|it| it.drift.iter().map(move |drift| format!("; {} {drift}", it.logical_id)));
+        let drift: String = drift.collect();
+        let leaves =
+            format!("{} as it is now, while CloudFormation records the old template{drift}", failed.join(", "));
+        self.suggest("Or skip what cannot roll back", command, &skip, &leaves);
+    }
 }

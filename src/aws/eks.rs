@@ -65,7 +65,7 @@ impl Eks for Client {
             Request::UpdateNodegroupConfig(config) => {
                 const ACTION: &str = "eks:UpdateNodegroupConfig";
                 let call = self.eks.update_nodegroup_config().cluster_name(cluster).nodegroup_name(nodegroup);
-                let call = eks_settings::write(call.client_request_token(token), config);
+                let call = eks_settings::write(call.client_request_token(token), config, &live.settings);
                 read_update(ACTION, self.pace.request(ACTION, call.send()).await?.update).map(Some)
             }
             Request::UpdateNodegroupVersion(version) => {

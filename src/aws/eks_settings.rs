@@ -4,7 +4,8 @@ use aws_sdk_eks::operation::update_nodegroup_config::builders::UpdateNodegroupCo
 use aws_sdk_eks::types as sdk;
 
 use crate::nodegroup::{
-    Effect, LaunchTemplate, NodeRepairConfig, RepairOverride, Scaling, Settings, Taint, UpdateConfig, WarmPoolConfig,
+    Effect, LaunchTemplate, NodeRepairConfig, RepairOverride, Scaling, Settings, Taint, TaintKey, UpdateConfig,
+    WarmPoolConfig,
 };
 use crate::plan::ConfigRequest;
 
@@ -64,7 +65,7 @@ pub(super) fn read(nodegroup: sdk::Nodegroup) -> Settings {
     }
 }
 
-pub(super) fn write(call: ConfigCall, request: &ConfigRequest) -> ConfigCall {
+pub(super) fn write(call: ConfigCall, request: &ConfigRequest, live: &Settings) -> ConfigCall {
     let ConfigRequest { set, remove_labels, remove_taints } = request.clone();
     let taint = |key: String, effect: Effect| sdk::Taint::builder().key(key).effect(effect.to_string().as_str().into());
     // EKS refuses an empty payload, and an empty list in one.
@@ -76,7 +77,13 @@ pub(super) fn write(call: ConfigCall, request: &ConfigRequest) -> ConfigCall {
     });
     let taints = (set.taints.is_some() || !remove_taints.is_empty()).then(|| {
         let with_value = |t: Taint| taint(t.key, t.effect).set_value(Some(t.value).filter(|v| !v.is_empty())).build();
-        let removed: Vec<_> = remove_taints.into_iter().map(|t| taint(t.key, t.effect).build()).collect();
+        // AWS's examples name a taint to remove with its value too.
+        let as_it_is = |t: TaintKey| Taint {
+            value: live.taint(&t).map(|it| it.value.clone()).unwrap_or_default(),
+            key: t.key,
+            effect: t.effect,
+        };
+        let removed: Vec<_> = remove_taints.into_iter().map(as_it_is).map(with_value).collect();
         sdk::UpdateTaintsPayload::builder()
             .set_add_or_update_taints(set.taints.map(|taints| taints.into_iter().map(with_value).collect()))
             .set_remove_taints(Some(removed).filter(|taints| !taints.is_empty()))

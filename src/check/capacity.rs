@@ -88,11 +88,11 @@ pub fn desired_size_reset(it: &Subject<'_>) -> Option<Finding> {
         ),
         None => format!("changing ScalingConfig may set {it} to its DesiredSize, whatever the autoscaler has made it"),
     };
-    it.warning(
-        Code::DesiredSizeReset,
-        message,
-        "plan against the deployed stack to compare with the live size, or remove DesiredSize",
-    )
+    let help = match diff.reading.as_ref().is_some_and(|reading| reading.busy) {
+        true => "an update is running, which hides the live size; plan again once it is over, or remove DesiredSize",
+        false => "plan against the deployed stack to compare with the live size, or remove DesiredSize",
+    };
+    it.warning(Code::DesiredSizeReset, message, help)
 }
 
 pub fn desired_size_drift(it: &Subject<'_>) -> Option<Finding> {

@@ -97,7 +97,9 @@ pub fn not_reachable(it: &Subject<'_>) -> Option<Finding> {
 
 pub fn downgrade(it: &Subject<'_>) -> Option<Finding> {
     let diff = Some(it.diff).filter(|diff| diff.is_kept())?;
-    let moves = diff.changes(&Property::Version) || diff.changes(&Property::ReleaseVersion);
+    // CloudFormation's roll sends what is declared, which may be older than what someone has set in EKS since.
+    let resends = diff.rolls() && !it.is_direct();
+    let moves = resends || diff.changes(&Property::Version) || diff.changes(&Property::ReleaseVersion);
     let minors = minor_of(diff, diff.current()).zip(minor_of(diff, &diff.to));
     if let Some((from, to)) = minors.filter(|(from, to)| moves && to < from) {
         let message = format!("{it} would go back from Kubernetes {from} to {to}");

@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use futures_util::FutureExt;
 
 use super::apply_direct;
 use super::args::{EnvironmentArgs, InputArgs, PolicyArgs, RouteArgs, SourceArgs};
@@ -59,6 +62,7 @@ impl Args {
     }
 }
 
+const CLEAN_UP_TIME: Duration = Duration::from_secs(20);
 const NOT_OFFLINE: &str = "an offline comparison cannot be applied";
 const USE_DEPLOYED: &str =
     "compare with what is deployed: give a template with --stack-name, a folder, or cdk.out, and no --from";
@@ -207,10 +211,10 @@ async fn deploy(
         }
         return Ok(());
     }
-    terminal::confirm(args.yes).await?;
+    terminal::confirm(args.yes, approved.plan()).await?;
     // While a person thinks it over, the stack may move on.
     let result = watchdog.guard(run.run(&approved, args.yes.then_some((survey, plan))), || run.summary()).await;
-    let _ = tokio::time::timeout(std::time::Duration::from_secs(20), run.clean_up()).await;
+    let _ = Watchdog::start(Some(CLEAN_UP_TIME)).guard(run.clean_up().map(Ok), Vec::new).await;
     result.map(|()| {
         terminal::say(if purpose == Purpose::Prepare { "Prepared. Now deploy as usual.\n" } else { "Applied.\n" })
     })

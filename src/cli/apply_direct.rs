@@ -8,7 +8,7 @@ use crate::cloud::{Access, Cloud};
 use crate::error::{Error, Outcome};
 use crate::execute::coverage::require_covered;
 use crate::execute::direct::DirectRun;
-use crate::plan::{Plan, Route, Source, StackId};
+use crate::plan::{Nodegroup, Plan, Route, Source, StackId};
 use crate::planner::{self, Policy};
 use crate::survey::{self, find_stack, require_account};
 use crate::template::app::App;
@@ -60,6 +60,11 @@ pub async fn as_direct(cloud: &impl Cloud, saved: Plan, policy: &Policy) -> Resu
 
 pub async fn run(cloud: &impl Cloud, verified: &Verified, yes: bool, watchdog: &Watchdog) -> Result<(), Error> {
     let nodegroups = || verified.plan().nodegroups.iter().filter(|nodegroup| nodegroup.goal.is_some());
+    let is_unread = |it: &&Nodegroup| it.goal.is_none() && it.calls.iter().any(|call| call.deployment.is_none());
+    if let Some(unread) = verified.plan().nodegroups.iter().find(is_unread) {
+        return Err(Error::failed(format!("{} was not found in EKS; nothing was written", unread.address))
+            .remedy("`ngplan doctor` shows what the stack and EKS have"));
+    }
     let mut clients = BTreeMap::new();
     for stack in nodegroups().map(|nodegroup| &nodegroup.address.stack) {
         // Only an assembly can be read in one account by credentials of another.
@@ -70,9 +75,10 @@ pub async fn run(cloud: &impl Cloud, verified: &Verified, yes: bool, watchdog: &
     }
     let has_calls = nodegroups().any(|nodegroup| nodegroup.calls.iter().any(|call| call.deployment.is_none()));
     if has_calls {
-        terminal::confirm(yes).await?;
+        terminal::confirm(yes, verified.plan()).await?;
     }
     // With no call to make, an update that an earlier run started may still need waiting for.
     let run = DirectRun::new(verified, |stack| &clients[stack], &watchdog.console);
+    let run = if has_calls || yes { run } else { run.watching_only() };
     watchdog.guard(run.run(), || run.summary()).await
 }

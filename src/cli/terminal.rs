@@ -46,7 +46,7 @@ pub fn show(plan: Plan, format: Format, policy: &PolicyArgs, next: Option<&str>)
     policy.require_no_match(verified.plan()).map(|()| verified)
 }
 
-pub async fn confirm(yes: bool) -> Result<(), Error> {
+pub async fn confirm(yes: bool, plan: &Plan) -> Result<(), Error> {
     if yes {
         return Ok(());
     }
@@ -54,12 +54,15 @@ pub async fn confirm(yes: bool) -> Result<(), Error> {
         return Err(Error::usage("this would write to AWS, and there is no terminal to ask on; nothing was written")
             .remedy("pass --yes"));
     }
+    if !std::io::stdout().is_terminal() {
+        say(&(text::plan(plan, None) + "\n"));
+    }
     say("Type `yes` to go ahead: ");
     let declined = || Error::failed("not approved; nothing was written");
     let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next());
     tokio::select! {
         answer = answer => answer.ok().flatten().and_then(Result::ok).filter(|line| line.trim() == "yes").map(drop).ok_or_else(declined),
-        _ = tokio::signal::ctrl_c() => Err(declined()),
+        () = interruption() => Err(declined()),
     }
 }
 

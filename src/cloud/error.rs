@@ -69,7 +69,11 @@ impl From<AwsError> for Error {
             }
             ErrorKind::NoRegion => "pass --region, or set AWS_REGION".into(),
             ErrorKind::Expired => "renew the AWS credentials".into(),
-            ErrorKind::Denied => format!("allow {} for this identity; docs/permissions.md has each command's policy", error.action),
+            ErrorKind::Denied => {
+                // What is denied may be an action that the call entails, such as iam:PassRole.
+                let named = error.message.split_once("to perform: ").and_then(|(_, rest)| rest.split(' ').next());
+                format!("allow {} for this identity; docs/permissions.md has each command's policy", named.unwrap_or(error.action))
+            }
             ErrorKind::NotFound => "check the name, and that the account and region are the intended ones".into(),
             ErrorKind::Conflict => "wait for what is running to end, then run the command again".into(),
             ErrorKind::Refused => "correct what AWS names, then run the command again".into(),

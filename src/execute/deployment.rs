@@ -40,6 +40,12 @@ impl<C: Cloud> StackRun<'_, C> {
     pub(super) fn package(&self, survey: &Survey, deployment: &Deployment) -> Result<Package, Error> {
         let id = &deployment.stack;
         require_packaged(survey, id)?;
+        if let Some(stack) = survey.deployed.get(id).filter(|stack| stack.status.is_paused_on_failure())
+            && !self.inputs.deploy.disable_rollback
+        {
+            return Err(Error::failed(format!("stack {id} is {}, and has not been rolled back", stack.status))
+                .remedy("pass --disable-rollback to go on from there, or run `aws cloudformation rollback-stack`"));
+        }
         let published = self.project.target(id).template;
         let own = cloud::Access { region: id.region.clone(), role: None };
         let place = match &self.inputs.deploy.s3_bucket {
@@ -138,8 +144,13 @@ impl<C: Cloud> StackRun<'_, C> {
         let surprises = surprises(verified, deployment, &found, sight);
         if !surprises.is_empty() {
             let problem = format!("the change set for {name} goes beyond the plan, and was not executed");
-            let remedy = "plan again. If a launch template changes in a way that ngplan cannot see, add --expect-roll LOGICAL_ID; \
-                          for a replacement that it could not be sure of, --allow possible-replacement";
+            let remedy = match sight {
+                Sight::HalfDeployed => "roll back the deployment that failed, with `aws cloudformation rollback-stack`",
+                _ => {
+                    "plan again. If a launch template changes in a way that ngplan cannot see, add --expect-roll \
+                      LOGICAL_ID; to accept a replacement that it did not foresee, --allow possible-replacement"
+                }
+            };
             return Err(Error::new(Outcome::Stale, problem).details(surprises).remedy(remedy));
         }
         if self.halted.get() {
@@ -230,7 +241,10 @@ impl<C: Cloud> StackRun<'_, C> {
             .collect();
         if drifts.is_empty() {
             let doctor = shell::command(["ngplan", "doctor", "--stack-name", &id.name]);
-            return error.remedy(format!("remove the cause and run the same command again; `{doctor}` says more"));
+            return error.remedy(match stack.status.accepts_change_sets() {
+                true => format!("remove the cause and run the same command again; `{doctor}` says more"),
+                false => format!("the stack takes no deployment now; `{doctor}` says how to free it"),
+            });
         }
         error.details(drifts).remedy("CloudFormation counts the drift as a change: put the live values in the template, or remove a drifting DesiredSize from it, then run again")
     }

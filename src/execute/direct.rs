@@ -29,6 +29,7 @@ struct Shared<'a> {
     halted: Cell<bool>,
     /// Something was written or was seen running.
     started: Cell<bool>,
+    may_write: bool,
 }
 
 struct Runner<'a, E> {
@@ -77,8 +78,15 @@ impl<'a, E: Eks> DirectRun<'a, E> {
             rolling: RefCell::default(),
             halted: Cell::new(false),
             started: Cell::new(false),
+            may_write: true,
         };
         Self { runners: runners.collect(), shared }
+    }
+
+    /// For a plan that nobody was asked to approve, because it has no calls.
+    pub fn watching_only(mut self) -> Self {
+        self.shared.may_write = false;
+        self
     }
 
     /// Takes these updates as seen running by this run, so that the failure of one ends it.
@@ -123,7 +131,12 @@ impl<'a, E: Eks> DirectRun<'a, E> {
         };
         let done = self.runners.iter().filter_map(|runner| line("done", runner, &runner.done.borrow()));
         let left = self.runners.iter().filter_map(|runner| line("not done", runner, &runner.left.borrow()));
-        done.chain(left).collect()
+        let running = self.runners.iter().filter_map(|runner| {
+            let updates = runner.updates.borrow();
+            let update = updates.as_ref()?.values().find(|update| update.state == UpdateState::Running)?;
+            Some(format!("still running in EKS: {} update {}", runner.task.label, update.id))
+        });
+        done.chain(running).chain(left).collect()
     }
 }
 
@@ -155,6 +168,9 @@ impl<E: Eks> Runner<'_, E> {
                 }
                 _ if shared.halted.get() => return Ok(()),
                 Action::Wait(why) => pause = Some(why),
+                Action::Send { call, .. } if !shared.may_write => {
+                    return Err(Error::stale(format!("the plan is stale: {label} now needs {}", call.request.api())));
+                }
                 Action::Send { call, .. } if call.request.rolls() && !shared.has_room() => {
                     shared.progress.step(label, "waiting for another nodegroup's roll");
                     while !shared.has_room() && !shared.halted.get() {

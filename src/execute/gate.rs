@@ -2,6 +2,7 @@
 
 use crate::check::Verified;
 use crate::inspect::{Diff, Inspection, Presence};
+use crate::nodegroup::Property;
 use crate::plan::{Action, Code, Deployment, Kind, Nodegroup, Nodes};
 
 /// How much of the deployment the plan could foresee.
@@ -10,8 +11,8 @@ pub enum Sight {
     Whole,
     /// A macro or a template that was not read may add other resources.
     NodegroupsOnly,
-    /// After a failure that was not rolled back, the deployed template is ahead of the resources. A nodegroup's old
-    /// side is then its live state, which does not tell its own tags from the stack's.
+    /// After a failure that was not rolled back, the deployed template is ahead of the resources. What is left of
+    /// that deployment's config and tags cannot all be told from live state.
     HalfDeployed,
 }
 
@@ -33,11 +34,10 @@ pub fn surprises(verified: &Verified, deployment: &Deployment, change_set: &Insp
     for resource in others.filter(|resource| resource.action != Action::Update) {
         let is_planned = deployment.other_resources.iter().any(|planned| {
             // A nested stack that comes or goes takes its resources with it.
-            let is_parent =
+            let is_it = (planned.logical_id == resource.logical_id && planned.nested == resource.nested)
                 || resource.nested.starts_with(&[planned.nested.clone(), vec![planned.logical_id.clone()]].concat());
-            (planned.logical_id == resource.logical_id && planned.nested == resource.nested)
-                || (planned.action != Action::Update && is_parent())
-        });
+            is_it && planned.action != Action::Update
+        }) || (resource.action == Action::Replace && verified.allows(Code::PossibleReplacement));
         surprises.extend(
             (!is_planned)
                 .then(|| format!("it would {} {} ({})", resource.action, resource.logical_id, resource.type_name)),
@@ -73,7 +73,9 @@ fn surprise(
     // A change set does not always tell the stack's tags from the nodegroup's own.
     let is_released = |change: &&crate::plan::Change| {
         released().any(|p| p.property == change.property || (p.kind == Kind::Tags && change.kind == Kind::Tags))
-            || (change.kind == Kind::Tags && sight == Sight::HalfDeployed)
+            || (sight == Sight::HalfDeployed
+                && change.kind != Kind::Version
+                && change.property != Property::ScalingConfig)
     };
     let is_combined =
         certain().any(|change| change.kind == Kind::Version) && certain().any(|change| change.kind != Kind::Version);

@@ -12,8 +12,10 @@ use super::deployment::Attempt;
 use super::next::PATIENCE;
 use super::watch::{Secrets, Version, is_confirmed, version, watch};
 use crate::check::{Verified, verify};
-use crate::cloud::{AwsError, Cloud, ErrorKind, Poll, Stacks};
+use crate::cloud::{AwsError, Cloud, Eks, ErrorKind, Poll, Stacks};
 use crate::error::{Error, Outcome};
+use crate::inspect::Diff;
+use crate::nodegroup::{Reading, Status};
 use crate::plan::{Code, Deployment, Hold, Inputs, Plan, Route, Source, StackId};
 use crate::planner::{self, Policy};
 use crate::survey::{self, OWN_PREFIX, Survey, find_stack, running_update, unpublished_assets};
@@ -265,7 +267,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     /// CloudFormation fails on a nodegroup that EKS is updating. Says whether there was one.
     async fn wait_for_nodegroups(&self, survey: &Survey) -> Result<bool, AwsError> {
         let changing = survey.inspection.diffs.iter().filter(|diff| !diff.edits.is_empty());
-        let wait = async |(diff, reading): (&crate::inspect::Diff, &crate::nodegroup::Reading)| {
+        let wait = async |(diff, reading): (&Diff, &Reading)| {
             let client = self.cloud.client(&self.project.reading(&diff.address.stack)).await?;
             let (mut finished, mut poll, mut waited) = (self.finished_updates.borrow().clone(), Poll::new(), false);
             while let Some(update) = running_update(&client, &reading.live.name, &mut finished).await? {
@@ -277,8 +279,15 @@ impl<'a, C: Cloud> StackRun<'a, C> {
                 self.progress.finished(&diff.address.to_string(), "the update is over");
             }
             self.finished_updates.borrow_mut().extend(finished);
-            // The reading may be from just before the update's end.
-            Ok::<_, AwsError>(waited || (reading.busy && self.may_retry()))
+            // The reading may be from just before the update's end. Its size must not be trusted, or go unchecked.
+            if reading.busy && !waited {
+                self.progress.step(&diff.address.to_string(), "waiting for the nodegroup to leave UPDATING");
+                while client.nodegroup(&reading.live.name).await?.status == Status::Updating {
+                    poll.pause().await;
+                }
+                self.progress.finished(&diff.address.to_string(), "the update is over");
+            }
+            Ok::<_, AwsError>(waited || reading.busy)
         };
         Ok(try_join_all(changing.filter_map(|diff| Some((diff, diff.live_nodegroup()?))).map(wait))
             .await?

@@ -117,8 +117,8 @@ impl Diff {
     }
 
     pub(super) fn resolve_goal(&mut self) {
-        if let Some(versions) = self.reading.as_ref().and_then(Reading::versions) {
-            self.goal.resolve_launch_template(versions);
+        if let Some(reading) = &self.reading {
+            reading.resolve(&mut self.goal);
         }
     }
 

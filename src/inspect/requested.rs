@@ -9,9 +9,7 @@ use crate::plan::{Address, StackId};
 use crate::template::value::Value;
 
 pub fn requested(mut goal: Goal, reading: Reading) -> Inspection {
-    if let Some(versions) = reading.versions() {
-        goal.resolve_launch_template(versions);
-    }
+    reading.resolve(&mut goal);
     let live = &reading.live;
     let mut to = goal.applied_to(&live.settings);
     if let (Some(wanted), Some(template)) = (&goal.set.launch_template, &mut to.launch_template)

@@ -106,6 +106,15 @@ impl Goal {
         }
     }
 
+    /// A size that is not below the live one was approved as a scale-out, and must not turn into a scale-in.
+    pub fn resolve_size(&mut self, live: i32) {
+        if let Some(DesiredSize::Exactly(size)) = self.desired_size
+            && size >= live
+        {
+            self.desired_size = Some(DesiredSize::AtLeast(size));
+        }
+    }
+
     /// `current` once the goal is reached.
     pub fn applied_to(&self, current: &Settings) -> Settings {
         let edited = |map: &Option<BTreeMap<String, String>>, set: &Option<BTreeMap<_, _>>, remove: &[String]| {

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Settings;
+use super::{Goal, Settings};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct NodegroupName {
@@ -88,6 +88,12 @@ impl Live {
 impl Reading {
     pub fn versions(&self) -> Option<LaunchTemplateVersions> {
         self.launch_template.as_ref()?.as_ref().ok().copied()
+    }
+
+    /// Settles what a goal leaves to live state.
+    pub fn resolve(&self, goal: &mut Goal) {
+        self.versions().into_iter().for_each(|versions| goal.resolve_launch_template(versions));
+        self.live.settings.scaling().desired_size.into_iter().for_each(|size| goal.resolve_size(size));
     }
 
     /// The live size, unless a running roll may have raised it.

@@ -34,7 +34,7 @@ fn nodegroup(state: &NodegroupState) -> String {
         "{BOLD}{}{BOLD:#} ({}) is {}",
         safe(&state.logical_id),
         safe(&state.name),
-        safe(state.status.as_deref().unwrap_or("missing"))
+        safe(state.status.as_deref().unwrap_or(if state.unread.is_empty() { "missing" } else { "unread" }))
     );
     let versions = state.launch_template_version.zip(state.latest_launch_template_version);
     let facts = state.drift.iter().map(ToString::to_string);

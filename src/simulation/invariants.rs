@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ngplan_sim::{
     Action, ChangeSet, HandlerMode, InvocationState, Mover, Nodegroup, Origin, Request, Service, SizeChange,
-    StackStatus, Update, UpdateKind, UpdateStatus, World,
+    StackStatus, UpdateKind, UpdateStatus, World,
 };
 
 use super::faults::{Faults, LONGEST_LAG};
@@ -86,7 +86,7 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    pub fn goal(&self, world: &World, has_stale_reads: bool) -> Verdict {
+    pub fn goal(&self, world: &World) -> Verdict {
         if self.scenario.command.deploys() {
             let (stack, own) = (world.stack(STACK), self.scenario.template(Side::After));
             // CloudFormation may decline a deployment that only takes out holds which have the template's own values.
@@ -100,9 +100,7 @@ impl<'a> Judge<'a> {
         }
         let is_upgraded = world.cluster(CLUSTER).version == NEW_MINOR;
         require!(is_upgraded == self.scenario.upgrades_control_plane, "the control plane has the wrong version");
-        self.cases(world).try_for_each(|case| {
-            case.at_goal(has_stale_reads).map_err(|broken| format!("{}: {broken}", case.live.name))
-        })
+        self.cases(world).try_for_each(|case| case.at_goal().map_err(|broken| format!("{}: {broken}", case.live.name)))
     }
 
     pub fn has_autoscaled(&self, world: &World) -> bool {
@@ -274,12 +272,10 @@ impl Case<'_> {
         self.autoscaled().any(|it| (since..=fall.at).contains(&it.at) && it.from <= fall.to && fall.to < it.to)
     }
 
-    fn at_goal(&self, has_stale_reads: bool) -> Verdict {
+    fn at_goal(&self) -> Verdict {
         let Expected { group, after, initial, .. } = self.expected;
         let running = self.live.running_update().filter(|update| update.by != Origin::SomeoneElse);
-        // Reads that all lag cannot show what another run has only just started.
-        let may_be_hidden = |update: &&Update| self.world.now() - update.started_at < LONGEST_LAG && has_stale_reads;
-        require!(running.filter(|update| !may_be_hidden(update)).is_none(), "an update is still running");
+        require!(running.is_none(), "an update is still running");
         let mut live = values::live(&self.live.settings);
         live.remove("labels.colleague");
         let missing =

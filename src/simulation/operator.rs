@@ -138,8 +138,19 @@ impl<'a> Operator<'a> {
     }
 
     fn at_goal(&self) -> Verdict {
-        let faults = self.aws.faults.borrow();
-        self.judge.goal(&self.aws.world(), faults.stale_reads && faults.second_runner)
+        let world = self.aws.world();
+        // Nothing tells a finished update from a new one that shows its values, while its listing and the status lag.
+        let can_hide = self.aws.faults.borrow().stale_reads
+            && world.switches.new_values_show_early
+            && world.switches.updating_status_lags;
+        let mut running = world.nodegroups().iter().filter_map(|nodegroup| nodegroup.running_update());
+        match self.judge.goal(&world) {
+            Err(_) if can_hide && running.any(|update| world.now() - update.started_at < 2 * LONGEST_LAG) => {
+                self.aws.count("excepted: lagging reads hid a running update");
+                Ok(())
+            }
+            verdict => verdict,
+        }
     }
 
     /// Crashes, throttling, lost replies and a second runner are no reason for a run to stop.

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::nodegroups::read_all;
 use super::stacks::find_stack;
 use crate::cloud::{Access, Cloud, ErrorKind, Poll, Reply, Stacks};
-use crate::error::Error;
+use crate::error::{Error, Outcome};
 use crate::inspect::change_set::{self, Deployed, DeployedNodegroup};
 use crate::inspect::{ChangeSetPage, Inspection};
 use crate::nodegroup::NodegroupName;
 use crate::plan::StackId;
-use crate::template::Template;
 use crate::template::resource_types::{LATEST_VERSION, NESTED_STACK, NODEGROUP};
+use crate::template::returned;
 
 /// Waits until the change set is created, then gives every page of both views, the nested ones' too.
 pub async fn both_views(client: &impl Stacks, stack: Option<&str>, name: &str) -> Reply<Vec<ChangeSetPage>> {
@@ -58,6 +58,13 @@ pub async fn change_set(
         return Err(Error::stale(problem).remedy("create a new change set"));
     }
     let stack = find_stack(&client, stack_name).await?;
+    // A change set that is named by its ARN may be any stack's.
+    let owner = pages.iter().find(|page| page.parent_change_set_id.is_none());
+    let owner = owner.and_then(|page| page.stack_name.as_deref().zip(page.stack_id.as_deref()));
+    if let Some((owner, _)) = owner.filter(|(name, arn)| ![name, arn].contains(&&stack_name)) {
+        let problem = format!("{origin} is of stack {owner}, and not of {stack_name}");
+        return Err(Error::new(Outcome::Stale, problem).remedy("give that stack's name"));
+    }
     let mut names = BTreeMap::new();
     let mut pending: Vec<_> = stack.iter().map(|stack| (Vec::new(), stack.arn.clone())).collect();
     while let Some((nested, arn)) = pending.pop() {
@@ -80,7 +87,7 @@ pub async fn change_set(
                 != reading.live.settings.launch_template_version()
     });
     let template = match is_ahead && !pages.iter().any(|page| page.is_empty() && page.parent_change_set_id.is_none()) {
-        true => Some(Template::parse(&origin, &client.template(stack_name, Some(name)).await?)?),
+        true => Some(returned::read(&origin, &client.template(stack_name, Some(name)).await?)?),
         false => None,
     };
     let nodegroups = names.into_iter().filter_map(|((nested, logical_id), name)| {

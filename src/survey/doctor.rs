@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::nodegroups::{read_all, running_update};
+use futures_util::future::try_join_all;
+
+use super::nodegroups::{read, running_update};
 use super::stacks::read_family;
 use crate::arn::{account_of, region_of};
-use crate::cloud::{Access, Cloud, Reply, StackEvent, Stacks};
+use crate::cloud::{Access, Cloud, Eks, ErrorKind, Reply, StackEvent, Stacks};
 use crate::diagnosis::{Failure, NodegroupState, StackState};
 use crate::error::Error;
 use crate::inspect::drift;
@@ -13,7 +15,7 @@ use crate::nodegroup::NodegroupName;
 use crate::plan::StackId;
 use crate::template::Template;
 use crate::template::app::{App, Stack};
-use crate::template::evaluate::Side;
+use crate::template::evaluate::{Resource, Side};
 use crate::template::hold::Marker;
 use crate::template::resource_types::{NESTED_STACK, NODEGROUP};
 
@@ -34,25 +36,7 @@ pub async fn examine(cloud: &impl Cloud, name: &str) -> Result<StackState, Error
     let declared: Vec<_> = declared
         .filter_map(|resource| Some((NodegroupName::from_physical_id(resource.physical_id()?)?, resource)))
         .collect();
-    let names = declared.iter().map(|(name, _)| (id.clone(), name.clone())).collect();
-    let readings = read_all(cloud, |_| Access::default(), names, false).await?;
-    let mut nodegroups = Vec::new();
-    for (name, resource) in declared {
-        let mut state = NodegroupState {
-            logical_id: resource.address().to_string(),
-            name: name.to_string(),
-            ..NodegroupState::default()
-        };
-        if let Some(reading) = readings.get(&(id.clone(), name.clone())) {
-            state.status = Some(reading.live.status.to_string());
-            state.drift = drift(&resource.properties(), &reading.live);
-            state.running_update = running_update(&client, &name, &mut BTreeSet::new()).await?.map(|update| update.id);
-            state.launch_template_version =
-                reading.live.settings.launch_template_version().and_then(|version| version.parse().ok());
-            state.latest_launch_template_version = reading.versions().map(|versions| versions.latest);
-        }
-        nodegroups.push(state);
-    }
+    let nodegroups = try_join_all(declared.iter().map(|(name, resource)| nodegroup(&client, name, resource))).await?;
     let failed = family
         .resources
         .iter()
@@ -71,6 +55,27 @@ pub async fn examine(cloud: &impl Cloud, name: &str) -> Result<StackState, Error
         nodegroups,
         failed_resources: to_skip.collect(),
     })
+}
+
+/// What EKS will not tell is noted, since the commands that free a stack do not depend on it.
+async fn nodegroup(eks: &impl Eks, name: &NodegroupName, resource: &Resource<'_>) -> Reply<NodegroupState> {
+    let (logical_id, name_shown) = (resource.address().to_string(), name.to_string());
+    let mut state = NodegroupState { logical_id, name: name_shown, ..NodegroupState::default() };
+    let examine = async {
+        let Some(reading) = read(eks, &[name], false).await?.pop() else { return Ok(()) };
+        state.status = Some(reading.live.status.to_string());
+        state.drift = drift(&resource.properties(), &reading.live);
+        state.launch_template_version = reading.live.settings.launch_template_version().and_then(|it| it.parse().ok());
+        state.latest_launch_template_version = reading.versions().map(|versions| versions.latest);
+        state.unread.extend(reading.launch_template.and_then(Result::err));
+        state.running_update = running_update(eks, name, &mut BTreeSet::new()).await?.map(|update| update.id);
+        Reply::Ok(())
+    };
+    match examine.await {
+        Err(error) if error.kind == ErrorKind::Denied => state.unread.push(error.to_string()),
+        answer => answer?,
+    }
+    Ok(state)
 }
 
 /// What failed in a stack's latest deployment, and in the stacks nested in it, oldest first.

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::try_join_all;
 
-use crate::cloud::{Access, Cloud, DeployedStack, Stacks};
+use crate::cloud::{Access, Cloud, DeployedStack, ErrorKind, Stacks};
 use crate::error::{Error, Outcome};
 use crate::inspect::{self, Context, Inspection};
 use crate::nodegroup::NodegroupName;
@@ -84,10 +84,12 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
             .resources
             .iter()
             .filter(|(_, resource)| resource.type_name == NODEGROUP && family.stacks[0].selected);
-        names.extend(
-            nodegroups
-                .filter_map(|(_, r)| Some((id.clone(), NodegroupName::from_physical_id(r.physical_id.as_ref()?)?))),
-        );
+        for physical_id in nodegroups.filter_map(|(_, resource)| resource.physical_id.as_ref()) {
+            match NodegroupName::from_physical_id(physical_id) {
+                Some(name) => _ = names.insert((id.clone(), name)),
+                None => findings.push(unread(&id, physical_id)),
+            }
+        }
         deployed.insert(id, family.root);
         old.stacks.extend(family.stacks);
     }
@@ -117,11 +119,7 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
     let native = names.clone();
     names.extend(inspect::custom_targets(&old, &new)?);
     let readings = nodegroups::read_all(cloud, |id| project.reading(id), names, route == Route::Direct).await?;
-    findings.extend(native.iter().filter(|key| !readings.contains_key(key)).map(|(stack, name)| {
-        let message = format!("the stack has nodegroup {name}, which EKS does not; updating it will fail");
-        Finding::on_stack(Severity::Warning, Code::NotInspected, stack, message)
-            .help("remove it from the template, or give it a new logical id")
-    }));
+    findings.extend(native.iter().filter(|key| !readings.contains_key(key)).map(|(stack, name)| unread(stack, name)));
     let half_deployed =
         deployed.iter().filter(|(_, stack)| stack.status.is_paused_on_failure()).map(|(id, _)| id.clone()).collect();
     let mut inspection =
@@ -132,6 +130,13 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
     }
     add_bystanders(cloud, project, &deployed, &mut inspection).await?;
     Ok(Survey { inspection, old, new, deployed })
+}
+
+fn unread(stack: &StackId, nodegroup: impl std::fmt::Display) -> Finding {
+    let message =
+        format!("the stack has nodegroup {nodegroup}, which was not found in EKS, so its live state is not checked");
+    Finding::on_stack(Severity::Warning, Code::NotInspected, stack, message)
+        .help("if it was deleted, updating it will fail: remove it from the template, or give it a new logical id")
 }
 
 /// A parameter or tag that is left out keeps its deployed value. Gives the keys of such tags.
@@ -156,7 +161,16 @@ async fn add_bystanders(
         let Some(deployed) = deployed.get(stack.id()) else { continue };
         (stack.binding.stack_arn, stack.binding.updated_at) = (Some(deployed.arn.clone()), deployed.updated_at);
         if stack.selected && stack.differs {
-            let change_sets = cloud.client(&project.reading(stack.id())).await?.change_sets(&deployed.arn).await?;
+            let change_sets = match cloud.client(&project.reading(stack.id())).await?.change_sets(&deployed.arn).await {
+                Err(error) if error.kind == ErrorKind::Denied => {
+                    let message =
+                        format!("a deployment deletes the stack's change sets, which could not be listed: {error}");
+                    let finding = Finding::on_stack(Severity::Note, Code::ChangeSetsDeleted, stack.id(), message);
+                    inspection.findings.push(finding.help("allow cloudformation:ListChangeSets"));
+                    continue;
+                }
+                answer => answer?,
+            };
             stack.change_sets = change_sets
                 .into_iter()
                 .map(|summary| summary.name)

@@ -49,14 +49,14 @@ pub async fn read_all(
         .collect())
 }
 
-async fn read(eks: &impl Eks, names: &[&NodegroupName], with_updates: bool) -> Reply<Vec<Reading>> {
-    let describe = async |name: &&NodegroupName| {
-        // In this order, a roll that starts between the two reads cannot pass its extra nodes off as the size.
-        let live = eks.nodegroup(name).await?;
-        let is_running = with_updates && running_update(eks, name, &mut BTreeSet::new()).await?.is_some();
+pub(super) async fn read(eks: &impl Eks, names: &[&NodegroupName], with_updates: bool) -> Reply<Vec<Reading>> {
+    let lives = found(join_all(names.iter().map(|name| eks.nodegroup(name))).await)?;
+    // In this order, a roll that starts between the two reads cannot pass its extra nodes off as the size.
+    let with_busy = async |live: Live| {
+        let is_running = with_updates && running_update(eks, &live.name, &mut BTreeSet::new()).await?.is_some();
         Reply::Ok((is_running || live.status == Status::Updating, live))
     };
-    let lives = found(join_all(names.iter().map(describe)).await)?;
+    let lives = try_join_all(lives.into_iter().map(with_busy)).await?;
     let template_id = |live: &Live| live.settings.launch_template.as_ref()?.id.clone();
     let clusters: BTreeSet<String> = lives.iter().map(|(_, live)| live.name.cluster.clone()).collect();
     let templates: BTreeSet<String> = lives.iter().filter_map(|(_, live)| template_id(live)).collect();

@@ -3,9 +3,9 @@
 use crate::cloud::{DeployedResource, DeployedStack, ErrorKind, Reply, Stacks};
 use crate::error::Error;
 use crate::shell;
-use crate::template::Template;
 use crate::template::app::Stack;
 use crate::template::resource_types::NESTED_STACK;
+use crate::template::returned;
 
 pub struct Family {
     pub root: DeployedStack,
@@ -42,7 +42,7 @@ pub async fn read_family(client: &impl Stacks, local: &Stack) -> Result<Option<F
             futures_util::future::try_join(client.template(&deployed.arn, None), client.resources(&deployed.arn))
                 .await?;
         let path: Vec<&str> = [name].into_iter().chain(&nested).map(String::as_str).collect();
-        let template = Template::parse(&format!("the deployed template of {}", path.join("/")), &text)?;
+        let template = returned::read(&format!("the deployed template of {}", path.join("/")), &text)?;
         let mut stack = Stack {
             named: nested.is_empty(),
             nested,
@@ -55,7 +55,8 @@ pub async fn read_family(client: &impl Stacks, local: &Stack) -> Result<Option<F
             deployed.resolved_parameters.into_iter().filter(|(name, _)| is_shown(name)).collect();
         if stack.is_root() {
             stack.parameters = deployed.parameters.into_iter().filter(|(name, _)| is_shown(name)).collect();
-            stack.tags = deployed.tags;
+            // Services such as Service Catalog add `aws:` tags, which no deployment may name or can remove.
+            stack.tags = deployed.tags.into_iter().filter(|(key, _)| !key.starts_with("aws:")).collect();
         }
         for resource in resources {
             if let Some(id) = resource.physical_id.as_ref().filter(|id| !id.is_empty()) {

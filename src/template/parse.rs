@@ -5,11 +5,21 @@ use std::collections::{HashMap, HashSet};
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::document::{Node, NodeKind, Scalar};
+use super::returned::MASK;
 use crate::input::{InputError, MAX_EXPANDED_BYTES, MAX_KEY_BYTES, MAX_NESTING, NODE_BYTES};
 
 /// Errors never quote the text, which may be user data.
 pub fn parse(file: &str, text: &str) -> Result<Node, InputError> {
-    let mut builder = Builder { file, open: Vec::new(), anchors: HashMap::new(), bytes: 0, root: None };
+    build(file, text, false)
+}
+
+/// Each mask stands for a `?`, and keys that have one may have come to look alike.
+pub(super) fn parse_damaged(file: &str, masked: &str) -> Result<Node, InputError> {
+    build(file, masked, true)
+}
+
+fn build(file: &str, text: &str, is_damaged: bool) -> Result<Node, InputError> {
+    let mut builder = Builder { file, is_damaged, open: Vec::new(), anchors: HashMap::new(), bytes: 0, root: None };
     for next in Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }) {
         let (event, span) = next.map_err(|error| {
             let problem = format!("not valid YAML or JSON at column {}: {}", error.marker().col() + 1, error.info());
@@ -45,6 +55,7 @@ struct Collection {
 
 struct Builder<'a> {
     file: &'a str,
+    is_damaged: bool,
     open: Vec<Collection>,
     anchors: HashMap<usize, Measured>,
     bytes: usize,
@@ -58,6 +69,7 @@ impl Builder<'_> {
                 let plain = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none();
                 let kind = match &*value {
                     "" | "~" | "null" | "Null" | "NULL" if plain && !self.expects_key() => NodeKind::Null,
+                    text if self.is_damaged => NodeKind::Scalar(Scalar { text: text.replace(MASK, "?").into(), plain }),
                     text => NodeKind::Scalar(Scalar { text: text.into(), plain }),
                 };
                 let bytes = NODE_BYTES + value.len();
@@ -147,7 +159,7 @@ impl Builder<'_> {
             }
             if name.plain && &*name.text == "<<" {
                 merged.push(value);
-            } else if seen.insert(name.text.clone()) {
+            } else if seen.insert(name.text.clone()) || (self.is_damaged && name.text.contains('?')) {
                 // The key's line, because a block value starts on the next one.
                 entries.push((name, Node { line: key.line, ..value }));
             } else if !(self.open.is_empty() && is_inert(&name.text)) {

@@ -2,7 +2,26 @@
 
 use std::collections::HashMap;
 
+use super::Template;
 use super::document::{Name, Node, NodeKind, Scalar};
+use super::parse::parse_damaged;
+use crate::input::InputError;
+
+/// Stands for `?` while the text is parsed, since YAML reads a `?` before a space as the start of a key.
+pub(super) const MASK: char = '\u{fffd}';
+
+/// Reads what GetTemplate gave.
+pub fn read(file: &str, text: &str) -> Result<Template, InputError> {
+    // A leading one was a byte-order mark.
+    let text = text.trim_start_matches('?');
+    let has_explicit_keys = text.lines().any(|line| line.trim_start().starts_with(": "));
+    let mask = |line: &str| {
+        let rest = line.trim_start().strip_prefix("? ").filter(|_| has_explicit_keys).unwrap_or(line);
+        line[..line.len() - rest.len()].to_owned() + &rest.replace('?', MASK.encode_utf8(&mut [0; 4]))
+    };
+    let masked: String = text.split_inclusive('\n').map(mask).collect();
+    Template::from_document(file, text, parse_damaged(file, &masked)?)
+}
 
 pub fn as_returned(text: &str) -> String {
     text.replace(|c: char| !c.is_ascii(), "?")
@@ -39,10 +58,13 @@ impl Repair {
                 NodeKind::List(items.iter().enumerate().map(|(index, item)| self.node(item, twin(index))).collect())
             }
             NodeKind::Map(entries) => {
-                let twins: HashMap<_, _> =
-                    twin.into_iter().flat_map(Node::entries).map(|e| (as_returned(&e.0.text), e)).collect();
+                // Keys that are damaged alike pair up in their order.
+                let mut twins = HashMap::<_, Vec<_>>::new();
+                for entry in twin.map_or(&[][..], Node::entries).iter().rev() {
+                    twins.entry(as_returned(&entry.0.text)).or_default().push(entry);
+                }
                 let entries = entries.iter().map(|(key, value)| {
-                    let twin = twins.get(&*key.text);
+                    let twin = twins.get_mut(&*key.text).and_then(Vec::pop);
                     (self.scalar(key, twin.map(|(key, _)| &key.text)), self.node(value, twin.map(|(_, value)| value)))
                 });
                 NodeKind::Map(entries.collect())
