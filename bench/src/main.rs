@@ -1,6 +1,7 @@
 //! Measures ngplan's release binary, and prints Markdown tables. docs/performance.md describes the method.
 
 mod fleet;
+mod function;
 mod live;
 mod measure;
 mod offline;
@@ -29,6 +30,9 @@ struct Args {
     /// Measure this binary, instead of building one
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
+    /// Measure the Lambda function instead: the `bootstrap` that `sam build` makes. Linux only
+    #[arg(long, value_name = "FILE", exclusive = true)]
+    function: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,6 +54,9 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> Result<()> {
+    if let Some(bootstrap) = args.function {
+        return function::measure(&bootstrap.canonicalize()?);
+    }
     let ngplan = args.binary.map_or_else(programs::build_ngplan, Ok)?;
     if let Some((before, after)) = args.before.zip(args.after) {
         return offline::beside_peer(&ngplan, &Pair { before, after });

@@ -3,7 +3,7 @@
 use super::Subject;
 use crate::inspect::Presence;
 use crate::nodegroup::{Property, Scaling, Settings};
-use crate::plan::{Call, Code, Finding, Nodes};
+use crate::plan::{Call, Code, Finding, Kind, Nodes, Severity};
 
 fn live_size(it: &Subject<'_>) -> Option<i32> {
     it.diff.reading.as_ref()?.settled_size()
@@ -54,7 +54,9 @@ pub fn capacity_block_not_empty(it: &Subject<'_>) -> Option<Finding> {
         .filter(|size| *size > 0)?;
     let message =
         format!("{it} is a Capacity Block nodegroup with {size} nodes, and EKS rolls one only when it is empty");
-    it.error(Code::CapacityBlockNotEmpty, message, "set MinSize and DesiredSize to 0 in the same change")
+    let is_in_doubt = it.diff.edits_of(Kind::Version).all(|edit| !edit.change.certain);
+    let severity = if is_in_doubt { Severity::Warning } else { Severity::Error };
+    it.finding(severity, Code::CapacityBlockNotEmpty, message, "set MinSize and DesiredSize to 0 in the same change")
 }
 
 pub fn scale_in(it: &Subject<'_>) -> Option<Finding> {

@@ -1,7 +1,7 @@
 //! Rules about labels, taints, tags and the config blocks.
 
 use super::{Subject, listed};
-use crate::nodegroup::Settings;
+use crate::nodegroup::{Settings, Unreadable};
 use crate::plan::{Code, Finding};
 
 const RESERVED_LABEL_PREFIXES: [&str; 3] = ["kubernetes.io/", "k8s.io/", "eks.amazonaws.com/"];
@@ -9,9 +9,7 @@ const MOST_TAINTS_OR_TAGS: usize = 50;
 
 pub fn invalid_config(it: &Subject<'_>) -> Option<Finding> {
     let diff = it.diff;
-    let is_wrong = |bad: &&crate::nodegroup::Unreadable| {
-        (!bad.unknown_field || diff.custom.is_some()) && diff.new.field(&bad.key).is_literal()
-    };
+    let is_wrong = |bad: &&Unreadable| !bad.unknown_field || diff.custom.is_some();
     let mut problems: Vec<String> =
         diff.unreadable.iter().filter(is_wrong).map(|bad| format!("{}: {}", bad.key, bad.problem)).collect();
     problems.extend(refusals(&diff.to));

@@ -39,7 +39,9 @@ pub fn possible_replacement(it: &Subject<'_>) -> Option<Finding> {
 
 pub fn launch_template_swapped(it: &Subject<'_>) -> Option<Finding> {
     let change = &it.diff.edit(&Property::LaunchTemplate).filter(|_| it.diff.is_kept())?.change;
-    let (severity, verb) = if change.certain { (Severity::Error, "would") } else { (Severity::Warning, "may") };
+    // A new name is the remedy, and offline it may not be certain.
+    let is_sure = change.certain && !it.diff.changes(&Property::named("NodegroupName"));
+    let (severity, verb) = if is_sure { (Severity::Error, "would") } else { (Severity::Warning, "may") };
     let what = match (change.before.is_null(), change.after.is_null()) {
         (true, _) => "gain a launch template",
         (_, true) => "lose its launch template",

@@ -65,6 +65,7 @@ pub fn release_mismatch(it: &Subject<'_>) -> Option<Finding> {
         None if diff.new.field("Version").as_symbol().is_some() || current == Some(minor) => return None,
         // ngplan's own calls pin the Kubernetes version; CloudFormation's may take the cluster's.
         None if it.is_direct() && diff.live_nodegroup().is_some() => (Severity::Error, current?),
+        None if diff.cluster.version == Some(minor) => return None,
         None if diff.cluster.version.is_some_and(|cluster| cluster != minor)
             && (diff.changes(&Property::ReleaseVersion) || !diff.is_kept()) =>
         {
@@ -80,11 +81,14 @@ pub fn release_mismatch(it: &Subject<'_>) -> Option<Finding> {
 pub fn not_reachable(it: &Subject<'_>) -> Option<Finding> {
     let diff = it.diff;
     let is_new = !diff.is_kept() || diff.changes(&Property::Version);
-    let version = version_of(&diff.to).or(diff.cluster.version.filter(|_| !diff.is_kept())).filter(|_| is_new)?;
-    if version > LAST_AL2 && diff.ami_type().is_some_and(|ami_type| ami_type.starts_with("AL2_")) {
+    let version = version_of(&diff.to).or(diff.cluster.version.filter(|_| !diff.is_kept())).filter(|_| is_new);
+    let of_release =
+        release_of(diff, &diff.to).filter(|_| diff.changes(&Property::ReleaseVersion)).and_then(|it| it.minor);
+    if version.or(of_release)? > LAST_AL2 && diff.ami_type().is_some_and(|ami_type| ami_type.starts_with("AL2_")) {
         let message = format!("{it} runs Amazon Linux 2, which has no AMI past Kubernetes {LAST_AL2}");
         return it.error(Code::VersionNotReachable, message, "move to an AL2023 AmiType, which replaces the nodegroup");
     }
+    let version = version?;
     let runs_it = diff.live_nodegroup().is_some_and(|reading| version_of(&reading.live.settings) == Some(version));
     let cluster = diff.cluster.version.filter(|cluster| *cluster != version && !runs_it)?;
     let message = format!(
@@ -149,8 +153,9 @@ pub fn nodes_behind_cluster(it: &Subject<'_>) -> Option<Finding> {
     let diff =
         Some(it.diff).filter(|diff| diff.cluster.upgraded_by.is_some() && diff.is_kept() && diff.custom.is_none())?;
     let moves = |property: &Property| diff.changes(property) || it.custom_resource_sets(property);
+    let minors = release_of(diff, &diff.to).and_then(|release| release.minor).zip(diff.cluster.version);
     let follows = moves(&Property::Version)
-        || moves(&Property::ReleaseVersion)
+        || (moves(&Property::ReleaseVersion) && minors.is_none_or(|(release, cluster)| release >= cluster))
         || (diff.custom_ami && moves(&Property::LaunchTemplateVersion));
     let message =
         (!follows).then(|| format!("the control plane is upgraded, and {it} stays on its Kubernetes version"))?;

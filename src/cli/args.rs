@@ -192,7 +192,9 @@ impl PolicyArgs {
     pub fn require_no_match(&self, plan: &Plan) -> Result<(), Error> {
         let matches = self.fail_on.iter().filter_map(|&condition| match condition {
             FailOn::Trait(what) => {
-                plan.nodegroups.iter().find(|n| what.is_of(n)).map(|n| format!("{what} ({})", n.address))
+                let nodegroup = plan.nodegroups.iter().find(|n| what.is_of(n)).map(|n| n.address.to_string());
+                let gap = plan.gaps().find(|gap| matches!(what, Trait::Uncertain) && !gap.allowed);
+                nodegroup.or(gap.map(|gap| gap.code.to_string())).map(|place| format!("{what} ({place})"))
             }
             FailOn::Finding(code) => {
                 plan.findings.iter().find(|f| f.code == code && !f.allowed).map(|_| code.to_string())

@@ -18,11 +18,13 @@ pub struct Guard<'a, C> {
     pub request: &'a Request<'a>,
     pub continuation: RefCell<Continuation>,
     pub last_seen: RefCell<Settings>,
+    /// Why EKS would not list the updates. Tagging starts none, so it can do without them.
+    unlisted: RefCell<Option<AwsError>>,
 }
 
 impl<'a, C: Stacks> Guard<'a, C> {
     pub fn new(cloud: &'a C, request: &'a Request<'a>, continuation: Continuation) -> Self {
-        Self { cloud, request, continuation: continuation.into(), last_seen: RefCell::default() }
+        Self { cloud, request, continuation: continuation.into(), last_seen: RefCell::default(), unlisted: None.into() }
     }
 
     /// The first reading decides whether the request is a rollback.
@@ -40,6 +42,9 @@ impl<'a, C: Stacks> Guard<'a, C> {
 
 impl<C: Eks + Stacks> Eks for Guard<'_, C> {
     async fn send(&self, live: &Live, request: &EksRequest, token: &str) -> Reply<Option<Update>> {
+        if let Some(error) = self.unlisted.borrow().clone().filter(|_| !request.is_tagging()) {
+            return Err(error);
+        }
         let was_rollback = self.is_rollback();
         let standing = self.standing().await?;
         if standing.is_over || standing.rolling_back != was_rollback {
@@ -76,7 +81,10 @@ impl<C: Eks + Stacks> Eks for Guard<'_, C> {
     }
 
     async fn update_ids(&self, name: &NodegroupName) -> Reply<Vec<String>> {
-        self.cloud.update_ids(name).await
+        let listing = self.cloud.update_ids(name).await;
+        let refusal = listing.as_ref().err().filter(|error| error.kind == ErrorKind::Refused).cloned();
+        self.unlisted.replace(refusal.clone());
+        if refusal.is_some() { Ok(Vec::new()) } else { listing }
     }
 
     async fn launch_template(&self, id: &str) -> Reply<LaunchTemplateVersions> {

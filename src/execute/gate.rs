@@ -3,7 +3,7 @@
 use crate::check::Verified;
 use crate::inspect::{Diff, Inspection, Presence};
 use crate::nodegroup::Property;
-use crate::plan::{Action, Code, Deployment, Kind, Nodegroup, Nodes};
+use crate::plan::{Action, Code, Deployment, Kind, Nodegroup, Nodes, OtherResource};
 
 /// How much of the deployment the plan could foresee.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,18 +32,25 @@ pub fn surprises(verified: &Verified, deployment: &Deployment, change_set: &Insp
     }
     let others = change_set.stacks.iter().flat_map(|stack| &stack.other_resources).filter(|_| sight == Sight::Whole);
     for resource in others.filter(|resource| resource.action != Action::Update) {
-        let is_planned = deployment.other_resources.iter().any(|planned| {
-            // A nested stack that comes or goes takes its resources with it.
-            let is_it = (planned.logical_id == resource.logical_id && planned.nested == resource.nested)
-                || resource.nested.starts_with(&[planned.nested.clone(), vec![planned.logical_id.clone()]].concat());
-            is_it && planned.action != Action::Update
-        }) || (resource.action == Action::Replace && verified.allows(Code::PossibleReplacement));
+        let is_accepted = resource.action == Action::Replace && verified.allows(Code::PossibleReplacement);
+        let is_planned = is_accepted || deployment.other_resources.iter().any(|planned| covers(planned, resource));
         surprises.extend(
             (!is_planned)
                 .then(|| format!("it would {} {} ({})", resource.action, resource.logical_id, resource.type_name)),
         );
     }
     surprises
+}
+
+fn covers(planned: &OtherResource, found: &OtherResource) -> bool {
+    /// Types that hold no data, and that nearly every update replaces.
+    const IMMUTABLE: [&str; 4] = ["Version", "::LaunchConfiguration", "::Permission", "::TaskDefinition"];
+    let is_it = planned.logical_id == found.logical_id && planned.nested == found.nested;
+    if planned.action == Action::Update {
+        return is_it && IMMUTABLE.iter().any(|ending| found.type_name.ends_with(ending));
+    }
+    // A nested stack that comes or goes takes its resources with it.
+    is_it || found.nested.starts_with(&[planned.nested.clone(), vec![planned.logical_id.clone()]].concat())
 }
 
 fn surprise(

@@ -15,11 +15,8 @@ impl<'a> Clusters<'a> {
     /// The cluster that a `ClusterName` in `reader` refers to, or names.
     pub fn find(&self, reader: &Resource<'_>, name: &Value) -> Option<&Resource<'a>> {
         let behind = name.origin.attribute_of.as_ref().map(|attribute| &attribute.0);
-        let here = &reader.scope.stack().root;
-        self.0.iter().find(|cluster| behind == Some(&cluster.key())).or_else(|| {
-            let nearby = |cluster: &&Resource<'_>| cluster.scope.stack().root.may_share_environment(here);
-            self.0.iter().filter(nearby).find(|cluster| cluster.attribute(None).same(name))
-        })
+        let by_name = || reader.nearest(&self.0, name, |cluster| cluster.attribute(None));
+        self.0.iter().find(|cluster| behind == Some(&cluster.key())).or_else(by_name)
     }
 
     pub fn upgraded(&self) -> impl Iterator<Item = &Resource<'a>> {

@@ -9,7 +9,7 @@ use crate::nodegroup::custom::{Options, is_updatable};
 use crate::nodegroup::{Goal, NodegroupName, Property, Reading};
 use crate::plan::{Address, Code, Kind, Order};
 use crate::template::evaluate::Resource;
-use crate::template::resource_types::NODEGROUP;
+use crate::template::resource_types::{LAUNCH_TEMPLATE, NODEGROUP};
 use crate::template::value::Value;
 
 #[derive(Clone)]
@@ -42,6 +42,16 @@ pub fn target<'a>(around: &Surroundings<'a>, resource: &Resource<'a>) -> Option<
     declared_name(&resource.properties()).or_else(deployed)
 }
 
+/// A launch template that the deployment creates has one version.
+fn at_first_version(around: &Surroundings<'_>, properties: &Value) -> Value {
+    let path = Property::LaunchTemplateVersion.name();
+    let source = around.side.resource_behind(&properties.at(path));
+    match source.filter(|source| source.type_name() == LAUNCH_TEMPLATE && source.fate().created) {
+        Some(_) => properties.with(path, Value::text("1")),
+        None => properties.clone(),
+    }
+}
+
 pub fn diff<'a>(around: &Surroundings<'a>, resource: &Resource<'a>, reading: Option<&Reading>) -> Diff {
     let own = resource.properties();
     let native = native_of(around, resource);
@@ -62,11 +72,12 @@ pub fn diff<'a>(around: &Surroundings<'a>, resource: &Resource<'a>, reading: Opt
             live::declared_part(&Value::literal(&reading.live.settings.to_json()), &managed(&own, &own))
         }
         (_, Some(native), _) => {
-            managed(&properties(&native.previous().filter(|_| !is_new_nodegroup).unwrap_or(native.clone())), &own)
+            let given = properties(&native.previous().filter(|_| !is_new_nodegroup).unwrap_or(native.clone()));
+            live::declared_part(&at_first_version(around, &given), &managed(&own, &own))
         }
         _ => Value::map([]),
     };
-    let mut new = managed(&own, &own);
+    let mut new = at_first_version(around, &managed(&own, &own));
     if let Some(reading) = reading.filter(|_| !old.same(&new)) {
         new = live::resolve_launch_template_version(&new, reading);
     }

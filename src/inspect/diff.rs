@@ -208,6 +208,13 @@ pub(super) fn declared_name(properties: &Value) -> Option<NodegroupName> {
 }
 
 fn settings(properties: &Value) -> (Settings, Vec<Unreadable>) {
+    // A taint's effect decides its place in the order and its validity, also where its value is not known.
+    let described = |taint: &Value| match taint.field("Value") {
+        value if taint.is_map() && !value.is_literal() => taint.with("Value", Value::text(value.to_string())),
+        _ => taint.clone(),
+    };
+    let taints = properties.field("Taints").as_list().map(|taints| Value::list(taints.iter().map(described)));
+    let properties = taints.map_or_else(|| properties.clone(), |taints| properties.with("Taints", taints));
     let updatable = Property::all().filter(|p| p.kind() != Kind::Replacement && **p != Property::StackTags);
     let literal = updatable.filter_map(|p| Some((p.key().to_owned(), properties.field(p.key()).literal_parts()?)));
     Settings::read(literal.collect())

@@ -133,7 +133,7 @@ pub fn export_changes(old: &Side<'_>, new: &Side<'_>) -> Vec<ExportChange> {
     let old_links = std::cell::LazyCell::new(|| links(old));
     let change = |(name, before): (&Value, Output<'_>)| {
         let producer = before.scope.stack().root.clone();
-        new.app.root(&producer).filter(|stack| stack.selected)?;
+        Some(new.app.root(&producer).unwrap_or(before.scope.stack())).filter(|stack| stack.selected)?;
         let after = new.exports().find(|(other, after)| other.same(name) && after.scope.stack().root == producer);
         let certain = match &after {
             Some((_, after)) => {
@@ -146,7 +146,11 @@ pub fn export_changes(old: &Side<'_>, new: &Side<'_>) -> Vec<ExportChange> {
             references.any(|reference| matches!(&reference.target, Target::Import(other) if other.same(name)))
         };
         let still_imported_by = new.scopes().filter(|scope| after.is_none() && imports_it_still(*scope));
-        let still_imported_by = still_imported_by.map(|scope| scope.stack().root.clone()).collect();
+        let still_imported_by: Vec<_> = still_imported_by.map(|scope| scope.stack().root.clone()).collect();
+        // ngplan deletes no stack, so there is no order to plan for one that is gone.
+        if new.app.root(&producer).is_none() && still_imported_by.is_empty() {
+            return None;
+        }
         let name = name.to_string();
         let imports_it = |link: &&Link| {
             link.producer == producer

@@ -1,5 +1,6 @@
 //! Templates, a change set or a request, to nodegroup diffs with their causes.
 
+mod blind_spots;
 pub mod change_set;
 mod cluster;
 pub mod custom;

@@ -44,7 +44,7 @@ impl<'a> Surroundings<'a> {
     pub fn diff(&self, resource: &Resource<'a>, situation: &Situation<'_>) -> Diff {
         let previous = resource.previous();
         let (mut old, mut new) = (previous.as_ref().map_or_else(Value::absent, properties), properties(resource));
-        let template = self.launch_template(&new);
+        let template = self.launch_template(resource);
         if let Some(template) = &template {
             let name = template.properties().field("LaunchTemplateName");
             old = live::align_launch_template(&old, &new, &template.attribute(None), &name);
@@ -67,9 +67,11 @@ impl<'a> Surroundings<'a> {
         diff.presence_is_certain = previous.as_ref().map_or(condition.known, |old| old.condition().same(&condition));
         self.add_cluster(resource, &mut diff);
         if let Some(template) = template {
-            diff.custom_ami |= !template.properties().at("LaunchTemplateData.ImageId").may_be_absent();
+            let has_image = |it: &Resource<'_>| !it.properties().at("LaunchTemplateData.ImageId").may_be_absent();
+            let stays_behind = diff.is_kept() && !diff.changes(&Property::LaunchTemplateVersion);
+            diff.custom_ami |= has_image(&template.previous().filter(|_| stays_behind).unwrap_or(template.clone()));
             let has_new_version = template.new_version().is_some_and(|movement| movement.certain);
-            if has_new_version && diff.is_kept() && !diff.changes(&Property::LaunchTemplateVersion) {
+            if has_new_version && stays_behind {
                 diff.unfollowed_template = Some(template.logical_id.to_string());
             }
         }
@@ -98,7 +100,7 @@ impl<'a> Surroundings<'a> {
     /// A mistake in a nodegroup or its launch template, which CloudFormation would refuse.
     pub fn mistake_in(&self, resource: &Resource<'a>) -> Option<InputError> {
         let own = resource.properties();
-        let template = self.launch_template(&own).map(|template| template.properties());
+        let template = self.launch_template(resource).map(|template| template.properties());
         [resource.condition(), own].into_iter().chain(template).find_map(|value| value.mistake().cloned())
     }
 
@@ -112,15 +114,13 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    fn launch_template(&self, properties: &Value) -> Option<Resource<'a>> {
+    fn launch_template(&self, nodegroup: &Resource<'a>) -> Option<Resource<'a>> {
+        let properties = nodegroup.properties();
         let behind =
             ["LaunchTemplate.Id", "LaunchTemplate.Version"].map(|path| self.side.resource_behind(&properties.at(path)));
         behind.into_iter().flatten().find(|resource| resource.type_name() == LAUNCH_TEMPLATE).or_else(|| {
             let name = Some(properties.at("LaunchTemplate.Name")).filter(|name| !name.is_absent())?;
-            self.launch_templates
-                .iter()
-                .find(|template| template.properties().field("LaunchTemplateName").same(&name))
-                .cloned()
+            nodegroup.nearest(&self.launch_templates, &name, |it| it.properties().field("LaunchTemplateName")).cloned()
         })
     }
 

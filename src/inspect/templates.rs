@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::blind_spots::blind_spots;
 use super::diff::{Diff, Presence};
 use super::native::{Situation, Surroundings, properties};
 use super::{Inspection, StackDiff, custom, cycles, links};
 use crate::input::InputError;
 use crate::nodegroup::{NodegroupName, Property, Reading};
-use crate::plan::{Action, Address, Binding, Code, Finding, OtherResource, Severity, StackId};
+use crate::plan::{Action, Address, Binding, OtherResource, StackId};
 use crate::template::app::App;
 use crate::template::evaluate::{Resource, Scope, Side};
 use crate::template::hold::Marker;
@@ -26,16 +27,25 @@ pub struct Context {
 }
 
 pub fn templates(old: &App, new: &App, context: &Context) -> Result<Inspection, InputError> {
-    let old_side = Side::old(old)?;
+    let guarded = old.as_secret_as(new);
+    let old_side = Side::old(&guarded)?;
     let new_side = Side::new(new, &old_side, old.deployed)?;
     let around = Surroundings::of(&new_side);
     let links = links::links(&new_side);
     let mut stacks: Vec<StackDiff> = new.roots().map(|stack| stack_diff(&around, old, &stack.root, &links)).collect();
     stacks.iter_mut().for_each(|stack| stack.differs |= context.half_deployed.contains(stack.id()));
     let mut diffs = nodegroups(&old_side, &around, &stacks, context)?;
+    let mut exports = links::export_changes(&old_side, &new_side);
     if !old.deployed && defaults_differ(old, new) {
         let kept = Side::new(new, &old_side, true)?;
-        doubt_changed_defaults(&mut diffs, nodegroups(&old_side, &Surroundings::of(&kept), &stacks, context)?);
+        // A template that is not valid with the old values cannot be deployed with them.
+        if let Ok(if_kept) = nodegroups(&old_side, &Surroundings::of(&kept), &stacks, context) {
+            doubt_changed_defaults(&mut diffs, if_kept);
+            let if_kept = links::export_changes(&old_side, &kept);
+            for export in &mut exports {
+                export.certain &= if_kept.iter().any(|other| other.name == export.name && other.certain);
+            }
+        }
         kept.finish()?;
     }
     for stack in &mut stacks {
@@ -56,14 +66,8 @@ pub fn templates(old: &App, new: &App, context: &Context) -> Result<Inspection, 
             .into_iter()
             .map(move |cycle| (scope.stack().root.clone(), scope.stack().nested.clone(), cycle))
     });
-    let inspection = Inspection {
-        diffs,
-        stacks,
-        links,
-        exports: links::export_changes(&old_side, &new_side),
-        resource_cycles: resource_cycles.collect(),
-        findings: selected().flat_map(blind_spots).collect(),
-    };
+    let findings = selected().flat_map(|scope| blind_spots(scope, &exports)).collect();
+    let inspection = Inspection { diffs, stacks, links, exports, resource_cycles: resource_cycles.collect(), findings };
     old_side.finish()?;
     new_side.finish().map(|()| inspection)
 }
@@ -230,39 +234,4 @@ fn other_resources(old: &Side<'_>, new: &Side<'_>, id: &StackId) -> Vec<OtherRes
         old.scopes().filter(|scope| scope.stack().root == *id).flat_map(Scope::resources).filter(is_other);
     let deleted = old_resources.filter(|old| !survives(new, old) && !is_unseen(new, &old.address()));
     changed.into_iter().chain(deleted.map(|old| entry(&old, Action::Delete))).collect()
-}
-
-/// Places where a nodegroup could change without ngplan seeing it.
-fn blind_spots(scope: Scope<'_>) -> Vec<Finding> {
-    let (stack, mut findings) = (scope.stack(), Vec::new());
-    let live_help = "inspect its change set too, with --stack-name and --change-set-name";
-    for resource in scope.resources() {
-        let (what, help) = match resource.type_name() {
-            NESTED_STACK if resource.nested_stack().is_none() => (
-                "the template of nested stack",
-                "plan the whole cloud assembly, keep the template beside its parent, or plan against the deployed stack",
-            ),
-            NESTED_STACK if resource.previous().is_some_and(|old| old.nested_stack().is_none()) => {
-                ("the old template of nested stack", "give the old side's nested templates too")
-            }
-            module if module.ends_with("::MODULE") => ("the content of module", live_help),
-            _ => continue,
-        };
-        let message =
-            format!("{what} {} was not found, so its nodegroups, if any, were not compared", resource.logical_id);
-        findings.push(Finding::on(Severity::Warning, Code::NotInspected, &resource.address(), message).help(help));
-    }
-    let template = &stack.template;
-    let mut macros: BTreeSet<&str> =
-        template.foreign_transforms().map(|name| &**name).filter(|name| !name.starts_with("AWS::S")).collect();
-    if (template.text.contains("Fn::Transform") || template.text.contains("!Transform"))
-        && template.root.any_text(|text| text == "Fn::Transform")
-    {
-        macros.insert("Fn::Transform");
-    }
-    findings.extend(macros.into_iter().map(|name| {
-        let message = format!("{} uses {name}, which runs only in AWS and may add or change nodegroups", template.file);
-        Finding::on_stack(Severity::Warning, Code::NotInspected, &stack.root, message).help(live_help)
-    }));
-    findings
 }

@@ -249,6 +249,11 @@ impl Plan {
         needed.filter_map(|&index| self.deployments.get(index)).find(|deployment| deployment.holds.is_empty())
     }
 
+    /// The findings that say what could not be looked at.
+    pub fn gaps(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| matches!(finding.code, Code::NotInspected | Code::IncompleteChangeSet))
+    }
+
     pub fn blockers(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error && !finding.allowed)
     }

@@ -41,7 +41,7 @@ pub fn plan(plan: &Plan, next: Option<&str>) -> String {
         blocks.push(format!("In {}: **{}**", escape(&nodegroup.address.stack), words::headline(nodegroup)));
         let rows = nodegroup.changes.iter().flat_map(|change| {
             let cause: Vec<String> =
-                words::because(change).into_iter().chain(words::place(change)).map(escape).collect();
+                words::because(change).iter().cloned().chain(words::place(change)).map(escape).collect();
             words::parts(change).into_iter().map(move |(name, values)| {
                 format!("\n| {} | {} | {} | {} |", change.kind, escape(name), escape(values), cause.join("<br>"))
             })

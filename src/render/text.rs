@@ -57,7 +57,9 @@ fn nodegroup(nodegroup: &Nodegroup) -> String {
                 format!("    {:width$}  {}  {}", change.kind.to_string(), safe(name), safe(values))
             }),
         );
-        lines.extend(words::because(change).map(|cause| format!("    {:width$}  because {}", "", safe(cause))));
+        let leads = ["because"].into_iter().chain(std::iter::repeat(">"));
+        let links = leads.zip(words::because(change));
+        lines.extend(links.map(|(lead, link)| format!("    {:width$}  {lead:>7} {}", "", safe(link))));
         if let Some((line, place)) = lines.last_mut().zip(words::place(change)) {
             line.push_str(&format!("  ({})", safe(place)));
         }

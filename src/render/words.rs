@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use crate::plan::{
-    Action, Call, Change, Classification, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route,
-};
+use crate::nodegroup::Property;
+use crate::plan::{Action, Call, Change, Classification, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route};
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -73,8 +72,9 @@ pub fn parts(change: &Change) -> Vec<(String, String)> {
     let Some((before, after)) = entries(&change.before).zip(entries(&change.after)) else {
         return vec![whole(name, &change.before, &change.after)];
     };
-    let keys: BTreeSet<&String> =
-        before.keys().chain(after.keys()).filter(|key| before.get(*key) != after.get(*key)).collect();
+    let is_a_change_of_its_own = |key: &str| change.property == Property::LaunchTemplate && key == "Version";
+    let differs = |key: &&String| before.get(*key) != after.get(*key) && !is_a_change_of_its_own(key);
+    let keys: BTreeSet<&String> = before.keys().chain(after.keys()).filter(differs).collect();
     if keys.is_empty() {
         return vec![whole(name, &change.before, &change.after)];
     }
@@ -109,8 +109,8 @@ fn value(json: &Json) -> String {
 }
 
 /// The cause without its last link, which is the property itself.
-pub fn because(change: &Change) -> Option<String> {
-    Some(change.cause.split_last()?.1.join(" > ")).filter(|cause| !cause.is_empty())
+pub fn because(change: &Change) -> &[String] {
+    change.cause.split_last().map_or(&[], |(_, links)| links)
 }
 
 pub fn place(change: &Change) -> Option<String> {
@@ -136,6 +136,10 @@ pub fn deployment(deployment: &Deployment) -> String {
     format!("{}, {how}", deployment.stack.name)
 }
 
+fn calls_in(nodegroup: &Nodegroup, deployment: usize) -> impl Iterator<Item = &Call> {
+    nodegroup.calls.iter().filter(move |call| call.deployment == Some(deployment))
+}
+
 /// What one deployment does: its calls, and the other resources that it changes.
 pub fn effects(plan: &Plan, index: usize) -> Vec<String> {
     let deployment = &plan.deployments[index];
@@ -144,11 +148,15 @@ pub fn effects(plan: &Plan, index: usize) -> Vec<String> {
         .extend(deployment.control_plane.then(|| "upgrades the control plane, which cannot be rolled back".to_owned()));
     for api in ["UntagResource", "TagResource", "UpdateNodegroupConfig", "UpdateNodegroupVersion"] {
         let makes_it = |nodegroup: &&Nodegroup| {
-            nodegroup.calls.iter().any(|call| call.deployment == Some(index) && call.request.api() == api)
+            !nodegroup.custom_resource && calls_in(nodegroup, index).any(|call| call.request.api() == api)
         };
         let names: Vec<String> =
             plan.nodegroups.iter().filter(makes_it).map(|nodegroup| nodegroup.address.to_string()).collect();
         effects.extend((!names.is_empty()).then(|| format!("{api} on {}", first_few(names))));
+    }
+    for nodegroup in plan.nodegroups.iter().filter(|nodegroup| nodegroup.custom_resource) {
+        let apis: Vec<&str> = calls_in(nodegroup, index).map(|call| call.request.api()).collect();
+        effects.extend((!apis.is_empty()).then(|| format!("{} calls {}", nodegroup.address, apis.join(", then "))));
     }
     for action in [Action::Create, Action::Update, Action::Replace, Action::Delete] {
         let names: Vec<String> =
@@ -211,6 +219,7 @@ pub fn arguments(call: &Call) -> String {
 }
 
 pub fn has_nothing_to_do(plan: &Plan) -> bool {
-    let is_partial = plan.findings.iter().any(|f| matches!(f.code, Code::NotInspected | Code::IncompleteChangeSet));
-    !is_partial && plan.deployments.is_empty() && own_calls(plan).is_empty() && plan.blockers().count() == 0
+    let deletes = plan.nodegroups.iter().any(|nodegroup| nodegroup.nodes == Nodes::Deleted);
+    let has_steps = !plan.deployments.is_empty() || !own_calls(plan).is_empty();
+    !deletes && !has_steps && plan.gaps().chain(plan.blockers()).count() == 0
 }

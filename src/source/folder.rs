@@ -21,7 +21,7 @@ pub fn load(folder: &Path, selection: &mut Selection) -> Result<Project, InputEr
         path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
     });
     paths.sort();
-    let (mut finder, mut families) = (Finder::default(), Vec::new());
+    let (mut finder, mut families) = (Finder::guessing(), Vec::new());
     for path in paths {
         if let Some(template) = template_in(&path)? {
             let mut family = App::default();
@@ -57,7 +57,13 @@ fn template_in(path: &Path) -> Result<Option<Template>, InputError> {
     let is_structured = path
         .extension()
         .is_some_and(|extension| ["json", "yaml", "yml", "template"].iter().any(|e| extension.eq_ignore_ascii_case(e)));
-    let (text, root) = match read_text(path).and_then(|text| parse(&file, &text).map(|root| (text, root))) {
+    let is_manifest = |text: &String| text.contains("apiVersion:") && !text.contains("AWS::");
+    let parsed = match read_text(path) {
+        // Kubernetes manifests come several to a file.
+        Ok(text) if is_manifest(&text) => return Ok(None),
+        read => read.and_then(|text| parse(&file, &text).map(|root| (text, root))),
+    };
+    let (text, root) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => return if is_structured { Err(error) } else { Ok(None) },
     };

@@ -17,6 +17,8 @@ pub struct Finder {
     pub assets: BTreeMap<String, PathBuf>,
     /// Every file that some stack nests.
     pub found: BTreeSet<PathBuf>,
+    /// In a folder of templates, a URL that ends in a file's name is taken to mean that file.
+    guesses: bool,
     stacks: usize,
     bytes: usize,
 }
@@ -24,6 +26,10 @@ pub struct Finder {
 impl Finder {
     pub fn within(boundary: PathBuf) -> Self {
         Self { boundary: Some(boundary), ..Self::default() }
+    }
+
+    pub fn guessing() -> Self {
+        Self { guesses: true, ..Self::default() }
     }
 
     /// `path` if it exists. `named_by` is the file that asks for it.
@@ -52,11 +58,14 @@ impl Finder {
         }
         app.stacks.push(stack.clone());
         for (id, resource) in stack.template.root.get("Resources").map_or(&[][..], Node::entries) {
-            if resource.get_text("Type").is_some_and(|name| &**name == NESTED_STACK)
-                && let Some(file) = self.locate(resource, path)?
-            {
+            if resource.get_text("Type").is_none_or(|name| &**name != NESTED_STACK) {
+                continue;
+            }
+            let located = self.locate(resource, path)?;
+            let is_guess = stack.is_guess || located.is_none();
+            if let Some(file) = located.or_else(|| namesake(resource, path).filter(|_| self.guesses)) {
                 self.found.extend(file.canonicalize());
-                self.add(app, stack.child(&id.text, read_template(&file)?), &file)?;
+                self.add(app, Stack { is_guess, ..stack.child(&id.text, read_template(&file)?) }, &file)?;
             }
         }
         Ok(())
@@ -77,4 +86,16 @@ impl Finder {
         }
         Ok(None)
     }
+}
+
+/// The file beside `parent` whose name ends the nested stack's URL.
+fn namesake(resource: &Node, parent: &Path) -> Option<PathBuf> {
+    let mut found = None;
+    resource.get("Properties")?.get("TemplateURL")?.each_text(&mut |text| {
+        let file = parent.with_file_name(text.rsplit(['/', '\\', '}']).next().unwrap_or_default());
+        if file.is_file() && file != parent {
+            found = Some(file);
+        }
+    });
+    found
 }

@@ -44,7 +44,7 @@ pub async fn bind(cloud: &impl Cloud, project: &mut Project) -> Result<(), Error
     {
         kept.insert(producer.clone());
     }
-    project.app.stacks.retain(|stack| kept.contains(&stack.root));
+    project.app.stacks.retain(|stack| kept.contains(&stack.root) && !stack.is_guess);
     let named_region = project
         .app
         .roots()

@@ -38,6 +38,8 @@ pub struct Stack {
     pub after: Vec<StackId>,
     /// False for a stack that `--stacks` leaves out. Values are still followed through it.
     pub selected: bool,
+    /// A nested stack's template was matched to its URL by name alone. What deploys is the one in S3.
+    pub is_guess: bool,
 }
 
 impl Stack {
@@ -54,6 +56,7 @@ impl Stack {
             stage: None,
             after: Vec::new(),
             selected: true,
+            is_guess: false,
         }
     }
 
@@ -89,6 +92,20 @@ impl App {
     /// A root stack and all that are nested in it.
     pub fn family<'a>(&'a self, root: &'a StackId) -> impl Iterator<Item = &'a Stack> {
         self.stacks.iter().filter(move |stack| stack.root == *root)
+    }
+
+    /// This app with every parameter NoEcho that is so in `new`, since its value may be the same.
+    pub fn as_secret_as(&self, new: &App) -> Self {
+        let mut app = self.clone();
+        for stack in &mut app.stacks {
+            let Some(twin) = new.find(&stack.root, &stack.nested).map(|index| &new.stacks[index]) else { continue };
+            for (name, _) in twin.template.parameters.iter().filter(|(_, declared)| declared.no_echo) {
+                if stack.template.parameters.get(name).is_some_and(|declared| !declared.no_echo) {
+                    Rc::make_mut(&mut stack.template).parameters.entry(name.clone()).and_modify(|it| it.no_echo = true);
+                }
+            }
+        }
+        app
     }
 
     /// Covers a root stack's templates, parameters and tags. NoEcho values stay out, since a digest of a short

@@ -54,7 +54,8 @@ impl Difference {
             steps.splice(LONGEST_CAUSE / 2..=steps.len() - LONGEST_CAUSE / 2, [Step::says("...")]);
         }
         // Anything but a plain text may have user data inside.
-        if !(is_text(&self.before) && is_text(&self.after)) || self.path.iter().any(|name| &**name == "UserData") {
+        let is_data = self.path.iter().any(|name| &**name == "UserData") || self.dotted_path() == "LaunchTemplateData";
+        if !(is_text(&self.before) && is_text(&self.after)) || is_data {
             steps = steps.iter().map(Step::without_values).collect();
         }
         steps

@@ -164,3 +164,46 @@ fn stages_that_read_from_or_overwrite_each_other_are_reported() {
     plan().says("Dev/S and Prod/S both deploy to stack Dev-S");
     workspace.run("apply app --stacks '*' --yes").exits(2).says("two artifacts deploy to one stack");
 }
+
+#[test]
+fn a_template_whose_name_ends_a_url_is_the_nested_one() {
+    let parent = |label: &str| {
+        let properties =
+            format!("TemplateURL: !Sub 'https://${{AWS::Region}}/v1/child.yaml', Parameters: {{L: {label}}}");
+        format!("Resources: {{Child: {{Type: AWS::CloudFormation::Stack, Properties: {{{properties}}}}}}}")
+    };
+    let child = BEFORE.with_parameter("L: {Type: String, Default: a}").set("Labels: {l: !Ref L}");
+    let run = folders(&[("root", &parent("a"), &parent("b")), ("child", &child, &child)], "--format json").exits(0);
+    assert_eq!((run.classification("Workers"), run.deployments()), ("config".into(), vec!["root".into()]));
+}
+
+#[test]
+fn an_import_that_may_be_of_a_changing_export_is_never_silent() {
+    let with_env = |template: String| format!("Parameters: {{Env: {{Type: String}}}}\n{template}");
+    let export =
+        |value: &str, name: &str| with_env(queue("", &format!("O: {{Value: {value}, Export: {{Name: {name}}}}}")));
+    let reader = BEFORE.with_parameter("Env: {Type: String}").set("Labels: {a: !ImportValue {Ref: Env}}");
+    let (same, changed) = (export("one", "!Ref Env"), export("two", "!Ref Env"));
+    let run = folders(&[("A", &same, &same), ("B", &same, &changed), ("C", &reader, &reader)], "--format json");
+    assert_eq!(run.classification("Workers"), "config?");
+    let stacks = [("A", &*export("one", "X"), &*export("two", "X")), ("C", &reader, &reader)];
+    folders(&stacks, "--fail-on uncertain").exits(4).says("was not followed, and may be of export X");
+}
+
+#[test]
+fn a_stack_that_goes_takes_its_exports_with_it() {
+    let (workspace, importer) = (Workspace::offline(), queue("QueueName: !ImportValue X", ""));
+    workspace.write("old/A.yaml", queue("", "O: {Value: v, Export: {Name: X}}")).write("old/C.yaml", BEFORE);
+    workspace.write("old/B.yaml", &importer).write("new/B.yaml", &importer);
+    workspace.write("new/pods.yaml", "apiVersion: v1\n---\napiVersion: v1\n");
+    workspace.run("plan new --from old").exits(3).says("export X of A goes");
+    workspace.write("new/B.yaml", queue("", "")).write("old/B.yaml", queue("", ""));
+    workspace.run("plan new --from old").exits(0).says("deletes every node").never_says("Nothing to do");
+}
+
+#[test]
+fn a_cluster_is_looked_for_in_the_nodegroups_own_stack_first() {
+    let at =
+        |version: &str| BEFORE.with_cluster(version, version).edit("ClusterName: !Ref Cluster\n", "ClusterName: own\n");
+    folders(&[("dev", &at("1.33"), &at("1.33")), ("prod", &at("1.31"), &at("1.32"))], "").exits(0);
+}

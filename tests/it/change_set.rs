@@ -177,3 +177,15 @@ fn a_change_sets_saved_plan_is_applied_directly_unless_it_is_stale() {
         workspace.run("apply --plan plan.json --route direct --yes").exits(5);
     }
 }
+
+#[test]
+fn a_change_set_of_another_stack_is_refused() {
+    let (sim, workspace) = with_change_set(Switches::default(), BEFORE, AFTER);
+    let arn = describe(&sim, false)["ChangeSetId"].clone();
+    sim.deploy(&ngplan_sim::Deployment::new("Other", &BEFORE.edit("Name: workers", "Name: other"))).assert_succeeded();
+    workspace
+        .run(&format!("apply --stack-name Other --change-set-name {arn} --yes"))
+        .exits(5)
+        .says("is of stack Nodes");
+    workspace.run(&format!("plan --stack-name Nodes --change-set-name {arn}")).exits(0);
+}

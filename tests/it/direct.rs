@@ -270,3 +270,45 @@ fn what_stops_it_is_named_with_a_remedy_and_nothing_is_written() {
     rig.update("--label a=b").exits(1).says("--region");
     assert_eq!(rig.sim.world().accepted_writes(), []);
 }
+
+#[test]
+fn a_size_that_was_not_a_scale_in_never_becomes_one() {
+    let rig = Rig::with(Switches::default(), |seed| seed.sizes(1, 3, 20));
+    rig.sim.world().after_write(1, |world| _ = world.autoscale("prod", "workers", 12));
+    rig.update("--desired-size 5 --tag a=b").exits(0);
+    assert_eq!((rig.writes(), rig.nodegroup(|it| it.settings.scaling.desired_size)), (vec![TagResource], 12));
+}
+
+#[test]
+fn a_run_that_asked_nothing_writes_nothing() {
+    let rig = Rig::with(Switches { new_values_show_early: false, ..Switches::default() }, |seed| seed.sizes(1, 3, 20));
+    rig.sim.world().hold_config_updates();
+    let shrink = json!({"scalingConfig": {"desiredSize": 1}});
+    rig.sim.world().start_update_as_someone_else(UpdateNodegroupConfig, "prod", "workers", shrink).unwrap();
+    let run = rig.workspace.spawn(&format!("{UPDATE} --desired-size 3"));
+    rig.sim.wait_until("it watches", |world| {
+        world.requests().filter(|it| it.action == Action::DescribeUpdate).count() > 2
+    });
+    rig.sim.world().release_config_updates();
+    Run::of(run).exits(5).says("now needs UpdateNodegroupConfig");
+    assert_eq!(rig.writes(), []);
+}
+
+#[test]
+fn a_run_that_stops_names_the_update_that_goes_on() {
+    let rig = Rig::new();
+    rig.sim.world().hold_rolls();
+    rig.sim.world().inject(Fault::on(Action::DescribeUpdate, Effect::Deny));
+    rig.update(&format!("--release-version {NEW}")).exits(1).says("still running in EKS: workers update ");
+}
+
+#[test]
+fn a_taint_is_removed_with_its_value() {
+    let rig = Rig::new();
+    rig.update("--taint a=b:NoSchedule").exits(0);
+    rig.update("--remove-taint a:NoSchedule").exits(0);
+    assert_eq!(
+        rig.last_write()["taints"]["removeTaints"],
+        json!([{"key": "a", "value": "b", "effect": "NO_SCHEDULE"}])
+    );
+}

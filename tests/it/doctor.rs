@@ -1,6 +1,6 @@
 //! `ngplan doctor`.
 
-use ngplan_sim::{Action, CombinedWording, StackStatus, Switches};
+use ngplan_sim::{Action, CombinedWording, Effect, Fault, StackStatus, Switches};
 use serde_json::json;
 
 use crate::templates::{AFTER, BEFORE, Edit, deployed, nodes};
@@ -56,4 +56,14 @@ fn it_shows_leftover_holds_drift_and_a_running_update() {
         workspace.run(DOCTOR).exits(0).says("still holds Workers.LaunchTemplate.Version").says("is running on Workers");
     report.says("ScalingConfig.DesiredSize is 3 in the template and 9 in EKS").never_says("theirs");
     workspace.run("doctor --stack-name Nods").exits(1).says("stack Nods does not exist");
+}
+
+#[test]
+fn it_says_what_it_could_not_read_and_goes_on() {
+    for action in [Action::GetResource, Action::DescribeNodegroup, Action::ListUpdates] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+        sim.world().inject(Fault::on(action, Effect::Deny));
+        let report = workspace.run(DOCTOR).exits(0).says("could not be examined whole").says(&action.to_string());
+        report.never_says("Nothing is wrong").never_says("EKS has no nodegroup");
+    }
 }

@@ -147,3 +147,30 @@ fn wrong_usage_is_exit_2() {
     workspace.run("plan t.yaml --first-deploy --parameter hunter2").exits(2).never_says("hunter2");
     workspace.run("completions bash").exits(0).says("--change-set-name");
 }
+
+#[test]
+fn a_release_is_judged_with_its_cluster() {
+    let with = |cluster: &str, release: &str| {
+        BEFORE.with_cluster(cluster, "x").edit("Version: 'x'", &format!("ReleaseVersion: {release}"))
+    };
+    let old = with("1.32", "1.32.3-20250821");
+    assert_finds(&old, &with("1.33", "1.33.5-20251029"), &[]);
+    let behind = compare(&old, &with("1.33", "1.32.5-20251029"), "");
+    behind.finds("warning nodes-behind-cluster");
+    let al2 = |text: &str| release(text).edit("AL2023_x86_64_STANDARD", "AL2_x86_64");
+    compare(&al2("1.32.3-20250821"), &al2("1.33.5-20251029"), "").exits(3).finds("error version-not-reachable");
+}
+
+#[test]
+fn what_may_not_happen_does_not_block() {
+    let pinned = BEFORE.edit("!GetAtt WorkerTemplate.LatestVersionNumber", "'1'").set("Version: '1.33'");
+    let baked = pinned.edit("InstanceType: m7i.large", "ImageId: ami-1").set("Labels: {a: b}");
+    assert_finds(&pinned, &baked, &["warning change-not-rolled-out"]);
+
+    let named = |suffix: &str| BEFORE.edit("Name: workers", &format!("Name: !Sub ${{AWS::StackName}}-{suffix}"));
+    let expected = ["warning possible-replacement", "warning launch-template-swapped"];
+    assert_finds(&named("a"), &named("b").edit("WorkerTemplate", "Other"), &expected);
+
+    let block = BEFORE.set("CapacityType: CAPACITY_BLOCK");
+    compare(&block, &block, "--tag a=b").exits(0).finds("warning capacity-block-not-empty");
+}

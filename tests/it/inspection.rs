@@ -245,3 +245,59 @@ fn text_and_markdown() {
         workspace.run("plan new.yaml --from old.yaml --stack-name Nodes --format markdown")
     );
 }
+
+#[test]
+fn only_a_resources_own_tags_leave_its_attributes_alone() {
+    let with = |properties: &str| {
+        let lookup = format!("Lookup: {{Type: Custom::Ami, Properties: {{{properties}}}}}");
+        BEFORE.with_resource(&lookup).edit("m7i.large", "!GetAtt Lookup.Type")
+    };
+    let classification = |old, new| compare(&with(old), &with(new), "").classification("Workers");
+    assert_eq!(classification("Filter: {tags: {a: 1}}", "Filter: {tags: {a: 2}}"), "version?");
+    assert_eq!(classification("Tags: {a: 1}", "Tags: {a: 2}"), "none");
+}
+
+#[test]
+fn a_parameter_that_becomes_no_echo_is_hidden_on_both_sides() {
+    let with = |flag: &str, label: &str| {
+        let declared = BEFORE.with_parameter(&format!("P: {{Type: String, Default: hunter2, NoEcho: {flag}}}"));
+        declared.set(&format!("Labels: {{p: !Ref P, other: {label}}}"))
+    };
+    compare(&with("false", "a"), &with("true", "b"), "").exits(0).never_says("hunter2");
+}
+
+#[test]
+fn a_taint_counts_although_its_value_is_not_known() {
+    let with = |effect: &str| {
+        let taints = format!("Taints: [{{Key: k, Value: !Ref AWS::AccountId, Effect: {effect}}}]");
+        BEFORE.with_new_launch_template_data().set(&taints)
+    };
+    let run = compare(BEFORE, &with("NO_EXECUTE"), "").exits(0);
+    assert_eq!(run.calls("Workers"), ["UpdateNodegroupVersion", "UpdateNodegroupConfig"]);
+    compare(BEFORE, &with("NoSchedule"), "").exits(3).finds("error invalid-config");
+}
+
+#[test]
+fn a_template_may_be_valid_with_its_new_defaults_alone() {
+    let with = |default: &str| {
+        let conditional = BEFORE.edit("::LaunchTemplate\n", "::LaunchTemplate\n    Condition: On\n");
+        conditional.with_parameter(&format!("P: {{Type: String, Default: {default}}}"))
+            + "Conditions: {On: !Equals [!Ref P, a]}\n"
+    };
+    let old = with("b").edit("::Nodegroup\n", "::Nodegroup\n    Condition: On\n");
+    assert_eq!(compare(&old, &with("a"), "").exits(0).classification("Workers"), "create");
+}
+
+#[test]
+fn a_nested_stack_has_a_name_of_its_own() {
+    let parent = "Resources: {Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: child.yaml, \
+                  Parameters: {Parent: !Ref AWS::StackName}}}, App: {Type: AWS::Serverless::Application}}";
+    let child = |name: &str| {
+        BEFORE.with_parameter("Parent: {Type: String}").edit("Name: workers", &format!("Name: !Ref {name}"))
+    };
+    let workspace = Workspace::offline();
+    workspace.write("old/p.yaml", parent).write("old/child.yaml", child("AWS::StackName"));
+    workspace.write("new/p.yaml", parent).write("new/child.yaml", child("Parent"));
+    let run = workspace.run("plan new/p.yaml --from old/p.yaml --format json").exits(0);
+    run.finds("warning possible-replacement").says("the template of application App was not found");
+}

@@ -324,3 +324,56 @@ fn a_value_from_ssm_is_held_at_what_was_deployed() {
     assert_eq!(rolls(&sim), [1]);
     assert_writes_nothing(&sim, || ngplan(&workspace, "apply", &new, "").exits(0));
 }
+
+#[test]
+fn a_deployed_template_is_read_wherever_its_text_was_damaged() {
+    let abroad = |template: &str| {
+        let metadata = "Metadata: {名前: a, 住所: b, Notes: [à voir, '?']}\nParameters:\n";
+        template
+            .edit("Parameters:\n", metadata)
+            .set("Labels: {a: b}")
+            .with_parameter("P: {Type: String, Default: À voir}")
+    };
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&abroad(BEFORE)));
+    assert_eq!(ngplan(&workspace, "plan", &abroad(BEFORE), "").exits(0).deployments(), [""; 0]);
+    ngplan(&workspace, "apply", &abroad(AFTER), "").exits(0);
+    assert_arrived(&sim, &abroad(AFTER));
+}
+
+#[test]
+fn tags_that_aws_put_on_the_stack_are_left_to_it() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE).tag("aws:servicecatalog:product", "p"));
+    assert_eq!(ngplan(&workspace, "plan", AFTER, "").exits(0).findings(), ["warning tag-only-roll"]);
+    sim.world().inject(Fault::on(Action::ListChangeSets, Effect::Deny));
+    ngplan(&workspace, "plan", AFTER, "").exits(0).finds("note change-sets-deleted");
+}
+
+#[test]
+fn a_size_that_is_held_below_the_live_one_is_a_warning() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    sim.world().autoscale("prod", "workers", 5);
+    let new = AFTER.edit("DesiredSize: 3", "DesiredSize: 6");
+    ngplan(&workspace, "plan", &new, "--order version-first --tag a=b").exits(0).finds("warning desired-size-drift");
+    ngplan(&workspace, "plan", &new, "--tag a=b").exits(0).never_says("desired-size-drift");
+}
+
+#[test]
+fn a_stack_that_was_not_rolled_back_goes_on_only_when_told_so() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    let new = BEFORE.set("Labels: {a: b}");
+    sim.world().fail_resource("Workers", "it broke");
+    ngplan(&workspace, "apply", &new, "--disable-rollback").exits(1);
+    assert_writes_nothing(&sim, || ngplan(&workspace, "apply", &new, "").exits(1).says("pass --disable-rollback"));
+    ngplan(&workspace, "apply", &new, "--disable-rollback").exits(0);
+}
+
+#[test]
+fn a_replacement_that_the_plan_showed_as_an_update_needs_accepting() {
+    let with = |template: &str, name: &str| {
+        template.with_resource(&format!("Topic: {{Type: AWS::SNS::Topic, Properties: {{TopicName: {name}}}}}"))
+    };
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&with(BEFORE, "a")));
+    ngplan(&workspace, "prepare", &with(AFTER, "b"), "").exits(5).says("it would replace Topic");
+    assert_eq!(sim.world().stack("Nodes").template(), with(BEFORE, "a"));
+    ngplan(&workspace, "prepare", &with(AFTER, "b"), "--allow possible-replacement").exits(0);
+}

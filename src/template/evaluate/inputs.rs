@@ -27,6 +27,9 @@ impl Scope<'_> {
             "AWS::Partition" => partition.map(|partition| partition.name),
             "AWS::URLSuffix" => partition.map(|partition| partition.url_suffix),
             "AWS::StackName" if stack.named => Some(stack.root.name.as_str()),
+            "AWS::StackName" | "AWS::StackId" if !stack.is_root() => {
+                return Value::input(format!("{name} of {}", stack.nested.join("/")));
+            }
             _ => None,
         };
         known.map_or_else(|| Value::input(name), Value::text)

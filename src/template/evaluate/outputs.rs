@@ -38,10 +38,14 @@ impl<'a> Output<'a> {
         self.scope.previous()?.output(&self.name)
     }
 
+    fn changes(&self) -> bool {
+        self.previous().is_some_and(|old| !old.value().same(&self.value()))
+    }
+
     /// The value, with `route` added to its cause if it changes.
     pub(super) fn read_through(&self, route: impl FnOnce() -> String) -> Value {
         let value = self.value();
-        if self.previous().is_none_or(|old| old.value().same(&value)) {
+        if !self.changes() {
             return value;
         }
         let trail = [value.trail(), &[Step::says(route())]].concat();
@@ -70,8 +74,7 @@ impl Side<'_> {
         Output { scope: Scope { side: self, index: export.stack }, name: export.output.clone() }
     }
 
-    /// One in each environment, at most.
-    pub fn exports_named(&self, name: &Value) -> impl Iterator<Item = Output<'_>> {
+    fn exports_named<'s>(&'s self, name: &Value) -> impl Iterator<Item = Output<'s>> + use<'s> {
         let found = self.export_table().and_then(|table| Some((table, table.by_name.get(&name.identity())?)));
         found.into_iter().flat_map(move |(table, places)| places.iter().map(move |&at| self.exported(&table.list[at])))
     }
@@ -100,16 +103,31 @@ impl<'a> Scope<'a> {
         self.sections().outputs.get(name).cloned()
     }
 
-    /// The output of this app that an import of `name` here would read.
-    pub fn exporter(self, name: &Value) -> Option<Output<'a>> {
+    /// Stacks may give one symbolic name different values, so there may be several.
+    fn exporters(self, name: &Value) -> impl Iterator<Item = Output<'a>> {
         let here = &self.stack().root;
-        let mut exports = self.side.exports_named(name);
-        exports.find(|output| output.scope.index != self.index && output.scope.stack().root.may_share_environment(here))
+        let is_in_reach = move |output: &Output<'_>| {
+            output.scope.index != self.index && output.scope.stack().root.may_share_environment(here)
+        };
+        self.side.exports_named(name).filter(is_in_reach)
+    }
+
+    /// The output of this app that an import of `name` here would read. Of several, one that changes.
+    pub fn exporter(self, name: &Value) -> Option<Output<'a>> {
+        self.exporters(name).reduce(|first, other| if first.changes() { first } else { other })
     }
 
     pub(super) fn import(self, name: &Value) -> Value {
-        if let Some(output) = self.exporter(name) {
-            return output.read_through(|| format!("export {name} changes")).after_steps(name.trail());
+        let is_ambiguous = self.exporters(name).nth(1).is_some();
+        match self.exporter(name) {
+            Some(output) if !is_ambiguous => {
+                return output.read_through(|| format!("export {name} changes")).after_steps(name.trail());
+            }
+            Some(output) if output.changes() => {
+                let cause = format!("export {name} may be that of {}, which changes", output.scope.stack().root.name);
+                return Value::moved(format!("export {name}, after the deployment"), false, vec![Step::says(cause)]);
+            }
+            _ => {}
         }
         let root = &self.stack().root;
         let deployed =

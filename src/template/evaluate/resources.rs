@@ -9,7 +9,7 @@ use crate::template::app::ResourceKey;
 use crate::template::compare::{Difference, differences, strongest};
 use crate::template::document::{Name, Node};
 use crate::template::resource_types::{
-    DEFAULT_VERSION, LATEST_VERSION, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, known_type,
+    DEFAULT_VERSION, LATEST_VERSION, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, is_tag_property, known_type,
 };
 use crate::template::value::{Movement, Step, Symbol, Value};
 
@@ -107,6 +107,20 @@ impl<'a> Resource<'a> {
         self.scope.previous()?.resource(&self.logical_id).filter(|old| old.type_name() == self.type_name())
     }
 
+    /// The one of `others` that this resource means by `name`: in its own stack, or else in its environment.
+    /// Between stacks only a known name counts, since each has parameters of its own.
+    pub fn nearest<'b, 'c>(
+        &self,
+        others: &'b [Resource<'c>],
+        name: &Value,
+        name_of: impl Fn(&Resource<'c>) -> Value,
+    ) -> Option<&'b Resource<'c>> {
+        let here = &self.scope.stack().root;
+        let named = || others.iter().filter(|other| name_of(other).same(name));
+        let is_nearby = |other: &&Resource<'_>| name.known && other.scope.stack().root.may_share_environment(here);
+        named().find(|other| other.scope.stack().root == *here).or_else(|| named().find(is_nearby))
+    }
+
     /// The stack that this resource nests, if its template was found.
     pub fn nested_stack(&self) -> Option<Scope<'a>> {
         let stack = self.scope.stack();
@@ -136,7 +150,9 @@ impl<'a> Resource<'a> {
     fn replacement(&self, differences: &[Difference]) -> Option<Movement> {
         let known = known_type(self.type_name());
         let verdict = |difference: &Difference| {
-            let Some(known) = known else { return (!difference.is_tag()).then_some(false) };
+            // Deeper down, `tags` may be anything, such as the filter of a lookup.
+            let is_own_tag = difference.path.first().is_some_and(|name| is_tag_property(name));
+            let Some(known) = known else { return (!is_own_tag).then_some(false) };
             let changed = difference.dotted_path();
             // A difference above a create-only property replaces only if that property differs too.
             let touches = |path: &&str| match path.strip_prefix(&changed) {

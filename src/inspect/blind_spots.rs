@@ -1,0 +1,67 @@
+//! Places where a nodegroup could change without ngplan seeing it.
+
+use std::collections::BTreeSet;
+
+use super::links::ExportChange;
+use crate::plan::{Code, Finding, Severity};
+use crate::template::evaluate::{Resource, Scope};
+use crate::template::references::Target;
+use crate::template::resource_types::NESTED_STACK;
+
+const LIVE_HELP: &str = "inspect its change set too, with --stack-name and --change-set-name";
+
+pub fn blind_spots(scope: Scope<'_>, exports: &[ExportChange]) -> Vec<Finding> {
+    scope
+        .resources()
+        .iter()
+        .filter_map(unread_content)
+        .chain(macros(scope))
+        .chain(lost_imports(scope, exports))
+        .collect()
+}
+
+fn unread_content(resource: &Resource<'_>) -> Option<Finding> {
+    let (what, help) = match resource.type_name() {
+        NESTED_STACK if resource.nested_stack().is_none() => (
+            "the template of nested stack",
+            "plan the whole cloud assembly or a folder that has both templates, or plan against the deployed stack",
+        ),
+        NESTED_STACK if resource.previous().is_some_and(|old| old.nested_stack().is_none()) => {
+            ("the old template of nested stack", "give the old side's nested templates too")
+        }
+        "AWS::Serverless::Application" => ("the template of application", LIVE_HELP),
+        module if module.ends_with("::MODULE") => ("the content of module", LIVE_HELP),
+        _ => return None,
+    };
+    let message = format!("{what} {} was not found, so its nodegroups, if any, were not compared", resource.logical_id);
+    Some(Finding::on(Severity::Warning, Code::NotInspected, &resource.address(), message).help(help))
+}
+
+fn macros(scope: Scope<'_>) -> impl Iterator<Item = Finding> {
+    let stack = scope.stack();
+    let template = &stack.template;
+    let mut macros: BTreeSet<&str> =
+        template.foreign_transforms().map(|name| &**name).filter(|name| !name.starts_with("AWS::S")).collect();
+    if (template.text.contains("Fn::Transform") || template.text.contains("!Transform"))
+        && template.root.any_text(|text| text == "Fn::Transform")
+    {
+        macros.insert("Fn::Transform");
+    }
+    macros.into_iter().map(move |name| {
+        let message = format!("{} uses {name}, which runs only in AWS and may add or change nodegroups", template.file);
+        Finding::on_stack(Severity::Warning, Code::NotInspected, &stack.root, message).help(LIVE_HELP)
+    })
+}
+
+/// An import whose name is not known may be of an export that changes, and that seems to have no importer.
+fn lost_imports(scope: Scope<'_>, exports: &[ExportChange]) -> Option<Finding> {
+    let stack = scope.stack();
+    let export = exports.iter().find(|export| export.importers.is_empty() && export.producer != stack.root)?;
+    let name = scope.references(&stack.template.root).into_iter().find_map(|reference| match reference.target {
+        Target::Import(name) if !name.known && scope.exporter(&name).is_none() => Some(name),
+        _ => None,
+    })?;
+    let message = format!("the import of {name} was not followed, and may be of export {}, which changes", export.name);
+    let finding = Finding::on_stack(Severity::Warning, Code::NotInspected, &stack.root, message);
+    Some(finding.help("give the parameters of its name with --parameter and --from-parameter"))
+}
