@@ -12,8 +12,11 @@ use super::next::{Action, Halt, Memory, Observation, PATIENCE, Task, next_action
 use crate::check::Verified;
 use crate::cloud::{AwsError, Eks, ErrorKind, Poll, Reply, Update, UpdateState};
 use crate::error::{Error, Outcome};
-use crate::plan::{Call, Code, StackId};
+use crate::plan::{Call, Code, Request, StackId};
 use crate::survey::describe_updates;
+
+/// How long a read gets to show an update that may have changed nothing that ngplan reads.
+const BRIEF_LAG: Duration = Duration::from_secs(10);
 
 /// One run over a plan's nodegroups. Dropping the future of [`Self::run`] stops waiting, and the record stays.
 pub struct DirectRun<'a, E> {
@@ -146,6 +149,8 @@ impl<E: Eks> Runner<'_, E> {
         let (label, name) = (&self.task.label, &self.task.name);
         let (mut poll, mut waiting_since) = (Poll::new(), Instant::now());
         let mut refused: Option<Refusal> = None;
+        // What the nodegroup showed while another run's config update was running.
+        let mut before_foreign_update = None;
         loop {
             let action = self.decide(&seen, waiting_since.elapsed());
             if !matches!(&action, Action::Watch(_) | Action::Wait(_)) {
@@ -163,11 +168,21 @@ impl<E: Eks> Runner<'_, E> {
                 Action::Halt(halt) => return Err(self.explain(halt)),
                 Action::Watch(update) => {
                     shared.started.set(true);
+                    let is_foreign = update.roll.is_none() && !self.memory.borrow().has_started(&update);
+                    before_foreign_update = is_foreign.then(|| seen.live.settings.clone());
                     self.watch(update, shared).await.map_err(aws)?;
                     (poll, waiting_since) = (Poll::new(), Instant::now());
                 }
                 _ if shared.halted.get() => return Ok(()),
                 Action::Wait(why) => pause = Some(why),
+                // That update may have been this very call.
+                Action::Send { call, .. }
+                    if matches!(call.request, Request::UpdateNodegroupConfig(_))
+                        && before_foreign_update.as_ref() == Some(&seen.live.settings)
+                        && waiting_since.elapsed() < BRIEF_LAG =>
+                {
+                    pause = Some("waiting for EKS to show a finished update");
+                }
                 Action::Send { call, .. } if !shared.may_write => {
                     return Err(Error::stale(format!("the plan is stale: {label} now needs {}", call.request.api())));
                 }
@@ -230,7 +245,7 @@ impl<E: Eks> Runner<'_, E> {
             shared.rolling.borrow_mut().insert(self.index);
         }
         let api = if update.roll.is_some() { "UpdateNodegroupVersion" } else { "UpdateNodegroupConfig" };
-        let is_ours = self.memory.borrow().sent.iter().any(|(_, id)| id.as_ref() == Some(&update.id));
+        let is_ours = self.memory.borrow().has_started(&update);
         let step = format!("{api}, update {}{}", update.id, if is_ours { "" } else { ", found running" });
         shared.progress.step(&self.task.label, &step);
         let (mut poll, started) = (Poll::new(), Instant::now());

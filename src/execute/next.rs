@@ -75,6 +75,10 @@ impl Observation {
 }
 
 impl Memory {
+    pub fn has_started(&self, update: &Update) -> bool {
+        self.sent.iter().any(|(_, id)| id.as_ref() == Some(&update.id))
+    }
+
     pub fn succeeded<'a>(&'a self, seen: &'a Observation) -> impl Iterator<Item = &'a Call> {
         let is_over = |id: &String| !seen.has_failed(id) && seen.running().is_none_or(|update| update.id != *id);
         self.sent.iter().filter(move |(_, id)| id.as_ref().is_none_or(is_over)).map(|(call, _)| call)
@@ -99,8 +103,7 @@ pub fn next_action(task: &Task, memory: &Memory, seen: &Observation, waited: Dur
     let is_ours = |update: &&Update| {
         let is_needed =
             calls.iter().any(|call| !call.request.is_tagging() && call.request.rolls() == update.roll.is_some());
-        memory.sent.iter().any(|(_, id)| id.as_ref() == Some(&update.id))
-            || (is_needed && memory.watched.contains(&update.id))
+        memory.has_started(update) || (is_needed && memory.watched.contains(&update.id))
     };
     if let Some(update) = seen.updates.iter().filter(|update| update.state == UpdateState::Failed).find(is_ours) {
         return Action::Halt(Halt::UpdateFailed(update.clone()));

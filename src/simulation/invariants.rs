@@ -206,7 +206,9 @@ impl Case<'_> {
                     }
                     "labels" | "taints" | "tags" | "scalingconfig" => {
                         let (from, to) = (before.get(&name), after.get(&name));
-                        from != to && (value.as_ref() == to || (undoes && value.as_ref() == from))
+                        // It may also have to be put right after a rollback.
+                        let may_be_off = self.rollbacks.iter().any(|rollback| *rollback.end() < request.at);
+                        (from != to || may_be_off) && (value.as_ref() == to || (undoes && value.as_ref() == from))
                     }
                     block => self.changes(block),
                 };

@@ -139,10 +139,10 @@ impl<'a> Operator<'a> {
 
     fn at_goal(&self) -> Verdict {
         let world = self.aws.world();
-        // Nothing tells a finished update from a new one that shows its values, while its listing and the status lag.
-        let can_hide = self.aws.faults.borrow().stale_reads
-            && world.switches.new_values_show_early
-            && world.switches.updating_status_lags;
+        // Lagging reads can hide what a second runner has just started, or an update that shows its values early.
+        let faults = self.aws.faults.borrow();
+        let shows_no_sign = world.switches.new_values_show_early && world.switches.updating_status_lags;
+        let can_hide = faults.stale_reads && (faults.second_runner || shows_no_sign);
         let mut running = world.nodegroups().iter().filter_map(|nodegroup| nodegroup.running_update());
         match self.judge.goal(&world) {
             Err(_) if can_hide && running.any(|update| world.now() - update.started_at < 2 * LONGEST_LAG) => {
@@ -161,7 +161,8 @@ impl<'a> Operator<'a> {
         let upsets_handler = tally.of("updates by someone else") > 0 && self.scenario.command.takes_stack_route();
         let lost_touch = tally.of("outages") + tally.of("retries used up") > 0;
         // A read from before an earlier run's write looks like someone else's change.
-        let read_the_past = tally.of("stale reads") > 0 && format!("{error:?}").contains("the plan is stale");
+        let says = |text| format!("{error:?}").contains(text);
+        let read_the_past = tally.of("stale reads") > 0 && (says("the plan is stale") || says("already has"));
         has_failed_roll || read_the_past || upsets_handler || lost_touch || self.judge.has_autoscaled(&world)
     }
 
@@ -206,6 +207,11 @@ impl<'a> Operator<'a> {
                 (self.invocation.saved_plan.borrow().is_some(), self.aws.world().combined_updates_refused());
             let Some(Err(error)) = self.attempt(false).await? else { break };
             let says = |text: &str| error.problem.contains(text) || error.details.iter().any(|it| it.contains(text));
+            if error.remedy.as_ref().is_some_and(|remedy| remedy.contains("rollback-stack")) {
+                require!(self.scenario.disable_rollback, "a stack that rolls back is told to: {error:?}");
+                self.aws.count("excepted: a half-deployed stack has to be rolled back");
+                return Ok(());
+            }
             let is_refused = self.aws.world().combined_updates_refused() > refused;
             let names_drift = is_refused && (says("drift: ") || says("the user's deployment"));
             if (says("scale-in") || says("invalid-scaling") || names_drift) && std::mem::take(&mut may_resize) {

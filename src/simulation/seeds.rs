@@ -16,7 +16,22 @@ use super::tally::Tally;
 const DEFAULT_SEEDS: u64 = 2000;
 
 /// What the seeds have to reach, as a count for each thousand of them.
-const REACH: [(&str, usize); 1] = [("goals reached", 950)];
+const REACH: [(&str, usize); 14] = [
+    ("goals reached", 990),
+    ("rolls by the direct route", 150),
+    ("rolls by the stack route", 150),
+    ("rolls by the custom resource", 100),
+    ("deployments with holds", 200),
+    ("custom-resource requests of several legs", 50),
+    ("custom-resource requests with a repeated leg", 100),
+    ("crashes at a write", 500),
+    ("lost replies", 500),
+    ("throttled requests", 1000),
+    ("stale reads", 1000),
+    ("failed rolls", 100),
+    ("second runners", 100),
+    ("autoscaler moves", 300),
+];
 
 struct Failure {
     broken: String,
