@@ -74,7 +74,7 @@ impl<'a> Judge<'a> {
         require!(stray.is_none(), "a write is not of this route: {stray:?}");
         for case in self.cases(world) {
             let verdict = case.no_combined_update(tally).and(case.rolls_once()).and(case.writes_only_the_change());
-            let verdict = verdict.and(case.keeps_capacity(transcript, tally));
+            let verdict = verdict.and(case.keeps_capacity(faults, transcript, tally));
             verdict.map_err(|broken| format!("{}: {broken}", case.live.name))?;
         }
         verdicts(world, faults, tally)?;
@@ -227,7 +227,7 @@ impl Case<'_> {
         Ok(())
     }
 
-    fn keeps_capacity(&self, transcript: &[(Duration, String)], tally: &mut Tally) -> Verdict {
+    fn keeps_capacity(&self, faults: &Faults, transcript: &[(Duration, String)], tally: &mut Tally) -> Verdict {
         let group = self.expected.group;
         let (old, new) = (group.declared_size(Side::Before), group.declared_size(Side::After));
         let asked = new.filter(|_| new < old || (new != old && self.scenario.command == Command::Update));
@@ -244,7 +244,7 @@ impl Case<'_> {
                 "excepted: a rollback restored DesiredSize"
             } else if by_handler && may_reset && is_warned() {
                 "excepted: DesiredSize was reset after a warning"
-            } else if self.lost_a_race(fall) {
+            } else if self.lost_a_race(fall, if faults.stale_reads { LONGEST_LAG } else { Duration::ZERO }) {
                 "excepted: the autoscaler moved after the last read"
             } else {
                 return Err(format!("its size fell unasked: {fall:?}"));
@@ -255,7 +255,7 @@ impl Case<'_> {
     }
 
     /// No call of EKS or CloudFormation is conditional, so a move after the last read cannot be seen.
-    fn lost_a_race(&self, fall: &SizeChange) -> bool {
+    fn lost_a_race(&self, fall: &SizeChange, lag: Duration) -> bool {
         let earlier = || self.world.log().iter().rev().filter(|it| it.at <= fall.at && it.was_accepted());
         let write = match fall.by {
             Mover::Call(Origin::Client) => {
@@ -270,7 +270,7 @@ impl Case<'_> {
         };
         let Some(read) = earlier().find(is_its_read) else { return false };
         // While a config update runs, EKS may go on showing the sizes from before it.
-        let since = read.at.saturating_sub(LONGEST_LAG + self.world.timing.config_update);
+        let since = read.at.saturating_sub(lag + self.world.timing.config_update);
         self.autoscaled().any(|it| (since..=fall.at).contains(&it.at) && it.from <= fall.to && fall.to < it.to)
     }
 
