@@ -1,7 +1,7 @@
 //! Whether what is left to do is still what the user approved.
 
 use crate::error::Error;
-use crate::plan::{Binding, Kind, Nodes, Plan};
+use crate::plan::{Binding, Code, Finding, Kind, Nodes, Plan};
 use crate::template::app::App;
 use crate::template::hold::Marker;
 
@@ -66,4 +66,16 @@ pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<
         }
     }
     Ok(())
+}
+
+pub fn accepts(approved: &Plan, finding: &Finding) -> bool {
+    approved.findings.iter().any(|accepted| accepted.allowed && accepted.is_like(finding))
+}
+
+/// The autoscaler moves while `prepare` runs, and nothing checks the user's own deployment after it.
+pub fn require_no_new_scale_in(approved: &Plan, left: &Plan) -> Result<(), Error> {
+    match left.blockers().find(|finding| finding.code == Code::ScaleIn && !accepts(approved, finding)) {
+        Some(finding) => stale(format!("in your own deployment, {}", finding.message)),
+        None => Ok(()),
+    }
 }

@@ -8,15 +8,12 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::time::Instant;
 
 use super::Progress;
-use super::next::{Action, Halt, Memory, Observation, PATIENCE, Task, next_action, remaining};
+use super::next::{Action, BRIEF_LAG, Halt, Memory, Observation, PATIENCE, Task, next_action, remaining};
 use crate::check::Verified;
 use crate::cloud::{AwsError, Eks, ErrorKind, Poll, Reply, Update, UpdateState};
 use crate::error::{Error, Outcome};
 use crate::plan::{Call, Code, Request, StackId};
 use crate::survey::describe_updates;
-
-/// How long a read gets to show an update that may have changed nothing that ngplan reads.
-const BRIEF_LAG: Duration = Duration::from_secs(10);
 
 /// One run over a plan's nodegroups. Dropping the future of [`Self::run`] stops waiting, and the record stays.
 pub struct DirectRun<'a, E> {

@@ -8,11 +8,13 @@ use serde_json::Value as Json;
 use crate::cloud::{RollTarget, Update, UpdateState};
 use crate::digest::digest;
 use crate::nodegroup::{Goal, Live, NodegroupName, Property, Settings, Status};
-use crate::plan::{Call, Order};
-use crate::sequence::direct_calls;
+use crate::plan::{Call, Kind, Order};
+use crate::sequence::{differing, direct_calls};
 
 /// How long reads may lag behind a finished update before ngplan stops rather than repeat a call.
 pub const PATIENCE: Duration = Duration::from_secs(60);
+/// How long they get where a lag is only suspected.
+pub const BRIEF_LAG: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
 pub struct Task {
@@ -114,6 +116,9 @@ pub fn next_action(task: &Task, memory: &Memory, seen: &Observation, waited: Dur
         Status::Other(_) if !calls.is_empty() => return Action::Halt(Halt::Unusable(seen.live.status.clone())),
         _ => {}
     }
+    if waited < BRIEF_LAG && has_unlisted_roll(task, memory, seen) {
+        return Action::Wait("waiting for EKS to list a roll");
+    }
     let Some(call) = calls.into_iter().next() else { return Action::Done };
 
     let repeats = |done: &Call| {
@@ -152,6 +157,14 @@ fn has_reached(roll: &RollTarget, call: &Call, goal: &Goal) -> bool {
         Property::ReleaseVersion => roll.release_version == goal.set.release_version,
         _ => roll.launch_template_version.as_deref() == goal.set.launch_template_version(),
     })
+}
+
+/// The versions have moved since the plan, and no finished roll accounts for it. EKS may show a roll's values early.
+fn has_unlisted_roll(task: &Task, memory: &Memory, seen: &Observation) -> bool {
+    let moved = differing(&task.observed, &task.goal.touched(&seen.live.settings));
+    moved.iter().any(|property| property.kind() == Kind::Version)
+        && !memory.succeeded(seen).any(|call| call.request.rolls())
+        && seen.newest_roll().is_none_or(|roll| lags_behind(&seen.live, roll))
 }
 
 /// Pinning the values of such a read would undo the roll.

@@ -7,7 +7,7 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::time::Instant;
 
 use super::Progress;
-use super::coverage::require_covered;
+use super::coverage::{accepts, require_covered, require_no_new_scale_in};
 use super::deployment::Attempt;
 use super::next::PATIENCE;
 use super::watch::{Secrets, Version, is_confirmed, version, watch};
@@ -15,7 +15,7 @@ use crate::check::{Verified, verify};
 use crate::cloud::{AwsError, Cloud, Eks, ErrorKind, Poll, Stacks};
 use crate::error::{Error, Outcome};
 use crate::inspect::Diff;
-use crate::nodegroup::{Reading, Status};
+use crate::nodegroup::{Property, Reading, Status};
 use crate::plan::{Code, Deployment, Hold, Inputs, Plan, Route, Source, StackId};
 use crate::planner::{self, Policy};
 use crate::survey::{self, OWN_PREFIX, Survey, find_stack, running_update, unpublished_assets};
@@ -126,7 +126,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
                     .collect(),
             );
             if left.is_empty() {
-                return Ok(());
+                return require_no_new_scale_in(approved, &plan);
             }
             let verified = self.recheck(approved, &survey, plan)?;
             let ready = ready(verified.plan(), &left);
@@ -144,10 +144,16 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             // Every deployment that has started is waited for, whatever becomes of the others.
             let errors = join_all(ready.into_iter().map(deploy)).await.into_iter().filter_map(Result::err);
             Error::of_all(errors)?;
-            if self.left.borrow().is_empty() {
+            if self.left.borrow().is_empty() && !self.leaves_a_resize(verified.plan()) {
                 return Ok(());
             }
         }
+    }
+
+    fn leaves_a_resize(&self, plan: &Plan) -> bool {
+        let mut calls = plan.nodegroups.iter().flat_map(|nodegroup| &nodegroup.calls);
+        let is_left = |index: usize| !self.policy.purpose.runs(&plan.deployments[index]);
+        calls.any(|call| call.properties.contains(&Property::ScalingConfig) && call.deployment.is_some_and(is_left))
     }
 
     fn recheck(&self, approved: &Plan, survey: &Survey, mut plan: Plan) -> Result<Verified, Error> {
@@ -157,7 +163,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             if finding.code == Code::DesiredSizeDrift && !approved.findings.iter().any(|shown| shown.is_like(finding)) {
                 self.progress.line(&finding.stack.name, &format!("{}: {}", finding.code, finding.message));
             }
-            finding.allowed |= approved.findings.iter().any(|accepted| accepted.allowed && accepted.is_like(finding));
+            finding.allowed |= accepts(approved, finding);
         }
         let blockers: Vec<String> =
             plan.blockers().map(|finding| format!("{}: {}", finding.code, finding.message)).collect();

@@ -14,7 +14,7 @@ use std::num::NonZeroUsize;
 use crate::inspect::Inspection;
 use crate::nodegroup::Goal;
 use crate::plan::{Call, Deployment, Order, Route};
-pub use calls::direct_calls;
+pub use calls::{differing, direct_calls};
 pub use exports::{Import, Remedy};
 use schedule::Schedule;
 

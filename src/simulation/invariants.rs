@@ -13,6 +13,8 @@ use super::scenario::{CLUSTER, Command, Group, NEW_MINOR, STACK, Scenario, Side}
 use super::tally::Tally;
 use super::values::{self, LAUNCH_TEMPLATE_VERSION, SIZE, Values, property};
 
+const SDK_RETRIES: Duration = Duration::from_secs(20);
+
 /// The error says which promise is broken.
 pub type Verdict = Result<(), String>;
 
@@ -139,7 +141,12 @@ fn verdicts(world: &World, faults: &Faults, tally: &mut Tally) -> Verdict {
         let may_repeat = is_repeated || faults.lost_replies || faults.outages;
         require!(may_repeat || request.responses.len() == 1, "request {id} was answered twice");
         let other = request.responses.iter().find(|it| it.body["Status"] != first.body["Status"]);
-        require!(other.is_none(), "request {id} got two verdicts, the second at {:?}", other.map(|it| it.at));
+        if let Some(other) = other {
+            // A leg looks at the stack just before it answers. That look can fail, or come a moment too early.
+            let is_blind = faults.outages || other.at - first.at < Duration::from_secs(2);
+            require!(is_repeated && is_blind, "request {id} got two verdicts, the second at {:?}", other.at);
+            tally.add("excepted: a duplicate could not see the first verdict", 1);
+        }
         tally.add("custom-resource requests", 1);
         tally.add("custom-resource requests of several legs", legs().any(|it| it.depth > 1).into());
         tally.add("custom-resource requests with a repeated leg", is_repeated.into());
@@ -193,7 +200,12 @@ impl Case<'_> {
             if request.caller.origin == Origin::SomeoneElse {
                 continue;
             }
-            let undoes = self.is_rolling_back(request.at);
+            // The SDK may still be retrying a rollback's call when a duplicate of its leg has answered.
+            let undoes = self.rollbacks.iter().any(|it| {
+                it.contains(&request.at)
+                    || request.at.checked_sub(*it.end()).is_some_and(|late| late < SDK_RETRIES)
+                        && self.scenario.command.is_custom_resource()
+            });
             for (name, value) in values::written(request) {
                 let is_asked = match property(&name) {
                     // `keeps_capacity` judges the size, and CloudFormation sends the limits with it.

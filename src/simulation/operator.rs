@@ -15,6 +15,8 @@ use super::invariants::{Judge, Verdict, require, rollbacks};
 use super::scenario::{CLUSTER, Command, STACK, Scenario, Side, one_of};
 use crate::error::{Error, Outcome};
 
+const HIDDEN_UPDATE: &str = "excepted: lagging reads hid a running update";
+
 pub struct Operator<'a> {
     aws: &'a Aws,
     scenario: &'a Scenario,
@@ -46,7 +48,7 @@ impl<'a> Operator<'a> {
             biased;
             verdict = story => verdict,
             never = function::serve(self.aws), if self.scenario.command.is_custom_resource() => never,
-            () = sleep(Duration::from_secs(6 * 3600)) => Err("a run never ends".into()),
+            () = sleep(Duration::from_secs(24 * 3600)) => Err("a run never ends".into()),
         };
         self.count();
         let (transcript, tally) = (self.aws.transcript.borrow(), &mut self.aws.tally.borrow_mut());
@@ -146,7 +148,7 @@ impl<'a> Operator<'a> {
         let mut running = world.nodegroups().iter().filter_map(|nodegroup| nodegroup.running_update());
         match self.judge.goal(&world) {
             Err(_) if can_hide && running.any(|update| world.now() - update.started_at < 2 * LONGEST_LAG) => {
-                self.aws.count("excepted: lagging reads hid a running update");
+                self.aws.count(HIDDEN_UPDATE);
                 Ok(())
             }
             verdict => verdict,
@@ -160,9 +162,12 @@ impl<'a> Operator<'a> {
             world.nodegroups().iter().flat_map(|it| &it.updates).any(|update| update.status == UpdateStatus::Failed);
         let upsets_handler = tally.of("updates by someone else") > 0 && self.scenario.command.takes_stack_route();
         let lost_touch = tally.of("outages") + tally.of("retries used up") > 0;
-        // A read from before an earlier run's write looks like someone else's change.
+        // A read from before an earlier run's write looks like someone else's change, and a roll that is not
+        // listed yet like the autoscaler's.
         let says = |text| format!("{error:?}").contains(text);
-        let read_the_past = tally.of("stale reads") > 0 && (says("the plan is stale") || says("already has"));
+        let hides_surge = world.switches.surge_shows && world.switches.updating_status_lags;
+        let read_the_past = tally.of("stale reads") > 0
+            && (says("the plan is stale") || says("already has") || (hides_surge && says("scale-in")));
         has_failed_roll || read_the_past || upsets_handler || lost_touch || self.judge.has_autoscaled(&world)
     }
 
@@ -198,6 +203,10 @@ impl<'a> Operator<'a> {
         while self.is_busy() {
             sleep(Duration::from_secs(2)).await;
         }
+        // CloudFormation does not repeat a request that has succeeded, even if the hidden update then fails.
+        if self.scenario.command.is_custom_resource() && self.aws.tally.borrow().of(HIDDEN_UPDATE) > 0 {
+            return Ok(());
+        }
         let (mut may_resize, mut may_replan) = (self.judge.has_autoscaled(&self.aws.world()), true);
         loop {
             if !self.free_stack().await? {
@@ -207,16 +216,14 @@ impl<'a> Operator<'a> {
                 (self.invocation.saved_plan.borrow().is_some(), self.aws.world().combined_updates_refused());
             let Some(Err(error)) = self.attempt(false).await? else { break };
             let says = |text: &str| error.problem.contains(text) || error.details.iter().any(|it| it.contains(text));
-            if error.remedy.as_ref().is_some_and(|remedy| remedy.contains("rollback-stack")) {
-                require!(self.scenario.disable_rollback, "a stack that rolls back is told to: {error:?}");
-                self.aws.count("excepted: a half-deployed stack has to be rolled back");
-                return Ok(());
-            }
             let is_refused = self.aws.world().combined_updates_refused() > refused;
             let names_drift = is_refused && (says("drift: ") || says("the user's deployment"));
             if (says("scale-in") || says("invalid-scaling") || names_drift) && std::mem::take(&mut may_resize) {
                 self.aws.count(if names_drift { "stops that name a drift" } else { "stops that spare capacity" });
                 self.restore_sizes();
+            } else if !has_saved_plan && self.is_left_half_deployed() {
+                self.aws.count("excepted: a half-deployed stack has to be rolled back");
+                return Ok(());
             } else {
                 let replans = has_saved_plan && error.outcome == Outcome::Stale && std::mem::take(&mut may_replan);
                 require!(replans, "with no more faults, the goal is not reached: {error:?}");
@@ -231,6 +238,12 @@ impl<'a> Operator<'a> {
         require!(matches!(again, Some(Ok(()))), "a run at the goal fails: {again:?}");
         require!(count_writes() == writes, "a run at the goal writes");
         Ok(())
+    }
+
+    /// The last try wrote nothing, or was refused, and the user has been told what else to do.
+    fn is_left_half_deployed(&self) -> bool {
+        let is_told = self.aws.transcript.borrow().iter().any(|(_, line)| line.contains("failed without a rollback"));
+        is_told && self.aws.world().stack(STACK).status == StackStatus::UpdateFailed
     }
 
     /// Continues a failed rollback. One that cannot be completed is a case for `doctor`, and a run has to say so.

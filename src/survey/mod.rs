@@ -120,8 +120,14 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
     names.extend(inspect::custom_targets(&old, &new)?);
     let readings = nodegroups::read_all(cloud, |id| project.reading(id), names, route == Route::Direct).await?;
     findings.extend(native.iter().filter(|key| !readings.contains_key(key)).map(|(stack, name)| unread(stack, name)));
-    let half_deployed =
+    let half_deployed: BTreeSet<StackId> =
         deployed.iter().filter(|(_, stack)| stack.status.is_paused_on_failure()).map(|(id, _)| id.clone()).collect();
+    findings.extend(half_deployed.iter().map(|id| {
+        let message =
+            format!("{} failed without a rollback, so what is left of that deployment is not all known", id.name);
+        Finding::on_stack(Severity::Warning, Code::NotInspected, id, message)
+            .help("if it does not go through from there, run `aws cloudformation rollback-stack` first")
+    }));
     let mut inspection =
         inspect::templates(&old, &new, &Context { readings, expect_roll: inputs.expect_roll.clone(), half_deployed })?;
     inspection.findings.extend(findings);

@@ -312,3 +312,11 @@ fn a_taint_is_removed_with_its_value() {
         json!([{"key": "a", "value": "b", "effect": "NO_SCHEDULE"}])
     );
 }
+
+#[test]
+fn sizes_are_judged_again_just_before_their_call() {
+    let rig = Rig::with(Switches::default(), |seed| seed.sizes(1, 3, 20));
+    rig.sim.world().after_write(1, |world| _ = world.autoscale("prod", "workers", 12));
+    rig.update("--max-size 5 --tag a=b").exits(5).says("from 12 nodes to 5");
+    assert_eq!(rig.writes(), [TagResource]);
+}

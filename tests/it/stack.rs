@@ -377,3 +377,14 @@ fn a_replacement_that_the_plan_showed_as_an_update_needs_accepting() {
     assert_eq!(sim.world().stack("Nodes").template(), with(BEFORE, "a"));
     ngplan(&workspace, "prepare", &with(AFTER, "b"), "--allow possible-replacement").exits(0);
 }
+
+#[test]
+fn prepare_looks_again_at_a_resize_that_it_leaves_to_the_users_deployment() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    let new = BEFORE.with_new_launch_template_data().edit("MinSize: 3", "MinSize: 1");
+    sim.world().after_write(2, |world| _ = world.autoscale("prod", "workers", 9));
+    sim.world().switches.handler_mode = HandlerMode::Template;
+    ngplan(&workspace, "prepare", &new, "")
+        .exits(5)
+        .says("in your own deployment, Workers would fall from 9 nodes to 3");
+}
