@@ -78,7 +78,7 @@ pub fn entry(code: Code) -> Entry {
             "The EKS API reference, and aws-cloudformation/cloudformation-coverage-roadmap#1326.",
         ),
         Code::CapacityBlockNotEmpty => (
-            "error",
+            "error; warning when the roll is uncertain",
             "The plan rolls a Capacity Block nodegroup that has nodes. EKS rolls one only when it is empty.",
             "Set MinSize and DesiredSize to 0 in the same change; ngplan then scales before it rolls.",
             "awslabs/awsome-distributed-ai, in its notes on updating EKS nodegroups.",
@@ -157,7 +157,7 @@ pub fn entry(code: Code) -> Entry {
         ),
         Code::NotInspected => (
             "warning",
-            "Part of the input is out of sight: a nested template or change set that was not found, a macro, a module, or a launch template that could not be read. A nodegroup may change there.",
+            "Part of the input is out of sight: a nested template or change set that was not found, a macro, a module, an import whose name is not known, a nodegroup or launch template that could not be read, or what is left of a deployment that failed without a rollback. A nodegroup may change there.",
             "Give the missing part, or inspect the change set. --fail-on not-inspected makes this stop a pipeline.",
             OWN,
         ),
@@ -180,7 +180,7 @@ pub fn entry(code: Code) -> Entry {
             OWN,
         ),
         Code::ChangeSetsDeleted => (
-            "warning",
+            "warning; note when they cannot be listed",
             "The stack has other change sets. Executing any change set deletes all the others.",
             "In a pipeline, run `prepare` before the step that creates the change set.",
             "The CloudFormation API reference for ExecuteChangeSet.",

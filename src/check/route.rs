@@ -2,7 +2,7 @@
 
 use super::{Purpose, Subject, listed};
 use crate::inspect::{Edit, Inspection, StackDiff};
-use crate::plan::{Action, Code, Finding, Nodes, OtherResource, Plan, Route, Severity, Source};
+use crate::plan::{Action, Code, Finding, Nodegroup, Nodes, OtherResource, Plan, Route, Severity, Source};
 
 impl Subject<'_> {
     fn held_edits(&self) -> impl Iterator<Item = &Edit> {
@@ -79,7 +79,7 @@ pub fn early_removals(plan: &Plan) -> impl Iterator<Item = Finding> {
             .iter()
             .find(|d| d.stack == deployment.stack)
             .is_some_and(|first| std::ptr::eq(first, deployment));
-        let goes = |nodegroup: &&crate::plan::Nodegroup| {
+        let goes = |nodegroup: &&Nodegroup| {
             let is_held = || deployment.holds.iter().any(|hold| hold.is_on(&nodegroup.address));
             is_first
                 && nodegroup.address.stack == deployment.stack

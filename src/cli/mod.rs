@@ -16,6 +16,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::check::Purpose;
 use crate::error::{Error, Outcome};
+use crate::plan::Plan;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -105,7 +106,7 @@ async fn run(command: Command) -> Result<(), Error> {
         Command::Update(args) => update::run(args).await,
         Command::Doctor(args) => doctor::run(args).await,
         Command::Explain(args) => explain::run(&args),
-        Command::Schema => terminal::print(&format!("{:#}\n", schemars::schema_for!(crate::plan::Plan).as_value())),
+        Command::Schema => terminal::print(&format!("{:#}\n", schemars::schema_for!(Plan).as_value())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "ngplan", &mut script);

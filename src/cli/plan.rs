@@ -8,6 +8,7 @@ use super::terminal::{self, Watchdog};
 use crate::check::Purpose;
 use crate::error::Error;
 use crate::plan::{Plan, Route, Source};
+use crate::render::safe;
 use crate::source::read_text;
 use crate::template::app::App;
 use crate::template::intermediate::{Rendered, render};
@@ -81,7 +82,7 @@ pub async fn run(args: Args) -> Result<(), Error> {
     for (path, text) in templates {
         let written = folder.map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, text));
         written.map_err(|error| unwritable(&path, &error))?;
-        terminal::say(&format!("wrote {}\n", crate::render::safe(path.display())));
+        terminal::say(&format!("wrote {}\n", safe(path.display())));
     }
     let next = next_step(&plan, &args);
     let shown = terminal::show(plan, args.environment.format, &args.policy, next.as_deref()).map(drop);

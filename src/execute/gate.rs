@@ -3,7 +3,7 @@
 use crate::check::Verified;
 use crate::inspect::{Diff, Inspection, Presence};
 use crate::nodegroup::Property;
-use crate::plan::{Action, Code, Deployment, Kind, Nodegroup, Nodes, OtherResource};
+use crate::plan::{Action, Change, Code, Deployment, Kind, Nodegroup, Nodes, OtherResource};
 
 /// How much of the deployment the plan could foresee.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,7 @@ fn surprise(
     }
     let certain = || diff.edits.iter().map(|edit| &edit.change).filter(|change| change.certain);
     // A change set does not always tell the stack's tags from the nodegroup's own.
-    let is_released = |change: &&crate::plan::Change| {
+    let is_released = |change: &&Change| {
         released().any(|p| p.property == change.property || (p.kind == Kind::Tags && change.kind == Kind::Tags))
             || (sight == Sight::HalfDeployed
                 && change.kind != Kind::Version

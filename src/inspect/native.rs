@@ -6,6 +6,7 @@ use super::live;
 use crate::input::InputError;
 use crate::nodegroup::{Property, Reading};
 use crate::plan::Kind;
+use crate::template::compare::tag_map;
 use crate::template::evaluate::{Resource, Side};
 use crate::template::hold::{can_hold, held_text};
 use crate::template::resource_types::LAUNCH_TEMPLATE;
@@ -29,7 +30,7 @@ pub struct Situation<'a> {
 pub fn properties(resource: &Resource<'_>) -> Value {
     let mut properties = resource.properties().with(Property::StackTags.name(), resource.scope.stack_tags());
     // Hand-written templates have the list that most other resource types take.
-    if let Some(tags) = properties.field("Tags").as_list().and_then(crate::template::compare::tag_map) {
+    if let Some(tags) = properties.field("Tags").as_list().and_then(tag_map) {
         properties = properties.with("Tags", tags);
     }
     properties

@@ -44,6 +44,13 @@ pub fn yaml(node: &Node, indent: usize, out: &mut String) {
                 out.push(' ');
                 json(value, out);
             }
+            _ if key.is_none() => {
+                // An item starts on the line of its dash.
+                let mut item = String::new();
+                yaml(value, indent + 2, &mut item);
+                out.push_str(&item[indent + 1..]);
+                continue;
+            }
             _ => {
                 out.push('\n');
                 yaml(value, indent + 2, out);

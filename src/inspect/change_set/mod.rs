@@ -15,7 +15,7 @@ use crate::nodegroup::{NodegroupName, Property, Reading};
 use crate::plan::{Action, Address, Binding, Code, Finding, OtherResource, Severity, StackId};
 use crate::template::compare::differences;
 use crate::template::resource_types::{CUSTOM_UPDATE, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, known_type};
-use crate::template::value::Value;
+use crate::template::value::{Movement, Value};
 use page::ChangeSetPage;
 use views::{Merged, Views};
 
@@ -120,8 +120,7 @@ fn diff(
         let runs = live_template.and_then(|template| template.version.as_deref());
         let latest = reading.and_then(Reading::versions).map(|versions| versions.latest.to_string());
         if let Some((stack, template)) = template.filter(|(stack, _)| !stack.has_plain_view && !has_no_template) {
-            let movement =
-                crate::template::value::Movement { certain: false, ..nodegroup::new_version(stack, template) };
+            let movement = Movement { certain: false, ..nodegroup::new_version(stack, template) };
             (old, new) = nodegroup::moved(&old, &new, &version, movement);
         } else if views.is_some() && live.is_some_and(|live| live.follows_latest) && latest.as_deref() != runs {
             let movement = nodegroup::movement(false, "its launch template may be ahead of it");

@@ -1,6 +1,7 @@
 //! What comes from outside a template: parameters, pseudo parameters, stack tags and dynamic references.
 
 use super::{Scope, Section};
+use crate::arn::partition_of;
 use crate::template::Parameter;
 use crate::template::compare::tag_map;
 use crate::template::document::Name;
@@ -19,7 +20,7 @@ impl Scope<'_> {
 
     fn pseudo_parameter(self, name: &str) -> Value {
         let stack = self.stack();
-        let partition = stack.root.region.as_deref().and_then(crate::arn::partition_of);
+        let partition = stack.root.region.as_deref().and_then(partition_of);
         let known = match name {
             "AWS::NoValue" => return Value::absent(),
             "AWS::AccountId" => stack.root.account.as_deref(),

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Scope, Section, Side};
-use crate::template::document::Name;
+use crate::arn::account_of;
+use crate::template::document::{Name, Node};
 use crate::template::value::{Step, Value};
 
 #[derive(Default)]
@@ -99,7 +100,7 @@ impl<'a> Scope<'a> {
         self.sections().outputs.keys().filter_map(|name| self.output(name)).collect()
     }
 
-    pub fn output_node(self, name: &str) -> Option<crate::template::document::Node> {
+    pub fn output_node(self, name: &str) -> Option<Node> {
         self.sections().outputs.get(name).cloned()
     }
 
@@ -145,7 +146,7 @@ impl<'a> Scope<'a> {
         wanted.region = arguments.field("Region").shown().or(wanted.region);
         let role = arguments.field("RoleArn");
         if !role.is_absent() {
-            wanted.account = role.shown().and_then(|arn| crate::arn::account_of(&arn));
+            wanted.account = role.shown().and_then(|arn| account_of(&arn));
         }
         let is_wanted = |scope: &Scope<'_>| {
             let stack = scope.stack();

@@ -1,17 +1,18 @@
 //! A resolved value, which may be partly symbolic, with where it came from.
 
+mod cause;
+mod shown;
+
 use std::collections::BTreeMap;
-use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::app::ResourceKey;
 use super::document::{Name, Node, NodeKind};
 use crate::input::{InputError, NODE_BYTES};
-
-pub const HIDDEN: &str = "(hidden)";
+pub use cause::{Movement, Place, Step};
 
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -67,27 +68,6 @@ pub enum Function {
     Other(Name),
 }
 
-#[derive(Clone, Debug)]
-pub struct Movement {
-    pub certain: bool,
-    pub cause: Vec<Step>,
-    pub place: Option<Place>,
-    pub tags_only: bool,
-}
-
-/// One link of a cause.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
-    pub subject: String,
-    pub values: Option<(String, String)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
-    pub file: Name,
-    pub line: u32,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
     pub place: Option<Place>,
@@ -95,51 +75,6 @@ pub struct Origin {
     pub trail: Option<Rc<[Step]>>,
     /// The resource that it is the `Ref` or an attribute of.
     pub attribute_of: Option<Rc<(ResourceKey, Option<Name>)>>,
-}
-
-impl Step {
-    pub fn says(subject: impl Into<String>) -> Self {
-        Self { subject: abridged(subject.into()), values: None }
-    }
-
-    pub fn edit(subject: impl Into<String>, before: &Value, after: &Value) -> Self {
-        let subject = subject.into();
-        match (before.is_absent(), after.is_absent()) {
-            (true, _) => Self::says(format!("{subject} is added")),
-            (_, true) => Self::says(format!("{subject} is removed")),
-            _ => Self { subject: abridged(subject), values: Some((abridged(before), abridged(after))) },
-        }
-    }
-
-    pub fn without_values(&self) -> Self {
-        if self.values.is_some() { Self::says(format!("{} changes", self.subject)) } else { self.clone() }
-    }
-}
-
-/// A step is copied into the cause of everything that follows from it, so it stays short.
-fn abridged(text: impl fmt::Display) -> String {
-    /// Refuses more text once it is full, which ends the formatting of a huge value early.
-    struct Bounded(String);
-    impl fmt::Write for Bounded {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            const LONGEST: usize = 400;
-            let fits = text.floor_char_boundary(LONGEST - self.0.len());
-            self.0.push_str(&text[..fits]);
-            if fits < text.len() { Err(fmt::Error) } else { Ok(()) }
-        }
-    }
-    let mut bounded = Bounded(String::new());
-    let is_whole = fmt::write(&mut bounded, format_args!("{text}")).is_ok();
-    bounded.0 + if is_whole { "" } else { "..." }
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.values {
-            Some((before, after)) => write!(f, "{} {before} -> {after}", self.subject),
-            None => f.write_str(&self.subject),
-        }
-    }
 }
 
 impl Value {
@@ -388,29 +323,6 @@ impl Value {
             _ => self.data.parts().find_map(Self::mistake),
         }
     }
-
-    /// Unknown and hidden parts are explicit: `{"unknown": "..."}` and `{"hidden": true}`.
-    pub fn to_json(&self) -> Json {
-        match &self.data {
-            Data::Absent => Json::Null,
-            Data::List(items) => items.iter().map(Self::to_json).collect(),
-            Data::Map(map) => map.iter().filter(|(_, v)| !v.is_absent()).map(|(k, v)| (&**k, v.to_json())).collect(),
-            _ if self.secret => json!({ "hidden": true }),
-            Data::Text(text) => (**text).into(),
-            Data::Symbol(_) => json!({ "unknown": self.to_string() }),
-        }
-    }
-
-    /// Only the parts that are literal.
-    pub fn literal_parts(&self) -> Option<Json> {
-        match &self.data {
-            Data::List(items) => {
-                Some(items.iter().filter(|i| i.is_literal()).filter_map(Self::literal_parts).collect())
-            }
-            Data::Map(map) => Some(map.iter().filter_map(|(k, v)| Some((&**k, v.literal_parts()?))).collect()),
-            _ => self.shown().map(Json::String),
-        }
-    }
 }
 
 impl Data {
@@ -425,41 +337,5 @@ impl Data {
             Data::Absent | Data::Text(_) => (&[], None),
         };
         items.iter().chain(map.into_iter().flatten())
-    }
-}
-
-fn joined(items: impl Iterator<Item: fmt::Display> + Clone) -> impl fmt::Display {
-    let separators = || std::iter::once("").chain(std::iter::repeat(", "));
-    fmt::from_fn(move |f| separators().zip(items.clone()).try_for_each(|(comma, item)| write!(f, "{comma}{item}")))
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.data {
-            Data::Absent => f.write_str("(none)"),
-            Data::List(items) => write!(f, "[{}]", joined(items.iter())),
-            Data::Map(map) => {
-                let entries = map.iter().filter(|(_, v)| !v.is_absent());
-                write!(f, "{{{}}}", joined(entries.map(|(k, v)| fmt::from_fn(move |f| write!(f, "{k}: {v}")))))
-            }
-            _ if self.secret => f.write_str(HIDDEN),
-            Data::Text(text) if text.is_empty() => f.write_str("\"\""),
-            Data::Text(text) => f.write_str(text),
-            Data::Symbol(symbol) => match &**symbol {
-                Symbol::Input(label) | Symbol::Moved { label, .. } => f.write_str(label),
-                Symbol::Attribute { resource, attribute: Some(name), .. } => {
-                    write!(f, "{}.{name}", resource.logical_id)
-                }
-                Symbol::Attribute { resource, .. } => f.write_str(&resource.logical_id),
-                Symbol::Invalid(_) => f.write_str("(invalid)"),
-                Symbol::Call(Function::Concat, parts) => {
-                    parts.iter().try_for_each(|part| if part.known { part.fmt(f) } else { write!(f, "${{{part}}}") })
-                }
-                Symbol::Call(Function::If, parts) => write!(f, "If({})", joined(parts.iter())),
-                // Base64 is how user data is written.
-                Symbol::Call(Function::Base64, _) => f.write_str("Base64(...)"),
-                Symbol::Call(Function::Other(name), parts) => write!(f, "{name}({})", joined(parts.iter())),
-            },
-        }
     }
 }
