@@ -1,6 +1,7 @@
 """Runs the packaged function as a custom resource under ministack, which shares nothing with our simulator.
 
-ministack has no nodegroup update calls, so this goes as far as tags.
+ministack has no nodegroup update calls, and its DescribeNodegroup ignores TagResource. So the requests that succeed
+here are those that the nodegroup already meets.
 """
 
 import json
@@ -78,9 +79,7 @@ def template(token: str, properties: dict[str, Any]) -> str:
 def run(package: bytes, endpoint: str) -> None:
     eks, stacks = boto3.client("eks"), boto3.client("cloudformation")
     eks.create_cluster(name="prod", version="1.33", roleArn=ROLE, resourcesVpcConfig={"subnetIds": ["subnet-1"]})
-    eks.create_nodegroup(
-        clusterName="prod", nodegroupName="workers", subnets=["subnet-1"], nodeRole=ROLE, tags={"theirs": "x"}
-    )
+    eks.create_nodegroup(clusterName="prod", nodegroupName="workers", subnets=["subnet-1"], nodeRole=ROLE)
     token: str = boto3.client("lambda").create_function(
         FunctionName="ngplan",
         Runtime="provided.al2023",
@@ -105,22 +104,27 @@ def run(package: bytes, endpoint: str) -> None:
     def stack() -> dict[str, Any]:
         return dict(stacks.describe_stacks(StackName=arn)["Stacks"][0])
 
-    arn: str = stacks.create_stack(StackName="Nodes", TemplateBody=template(token, {"Tags": {"a": 1}}))["StackId"]
+    before = nodegroup()
+    met = {"ScalingConfig": {"MaxSize": before["scalingConfig"]["maxSize"]}}
+    arn: str = stacks.create_stack(StackName="Nodes", TemplateBody=template(token, met))["StackId"]
     ends_in("CREATE_COMPLETE")
-    assert nodegroup()["tags"] == {"theirs": "x", "a": "1"}, nodegroup()
-    assert stack()["Outputs"][0]["OutputValue"] == nodegroup()["version"], stack()
+    assert stack()["Outputs"][0]["OutputValue"] == before["version"], stack()
 
-    stacks.update_stack(StackName=arn, TemplateBody=template(token, {"Tags": {"b": 2}}))
+    stacks.update_stack(StackName=arn, TemplateBody=template(token, met | {"Version": before["version"]}))
     ends_in("UPDATE_COMPLETE")
-    assert nodegroup()["tags"] == {"theirs": "x", "b": "2"}, nodegroup()
 
-    for properties, reason in [({"Lables": {}}, "Lables is not a property"), ({"Labels": {"a": "b"}}, "ListUpdates")]:
-        stacks.update_stack(StackName=arn, TemplateBody=template(token, {"Tags": {"b": 2}} | properties))
-        assert reason in ends_in("UPDATE_ROLLBACK_COMPLETE")
+    refusals: list[tuple[dict[str, Any], str]] = [
+        ({"Lables": {}}, "Lables is not a property"),
+        ({"ScalingConfig": {"MinSize": 9, "MaxSize": 5}}, "invalid-scaling"),
+        ({"Labels": {"a": "b"}}, "eks:ListUpdates failed"),
+    ]
+    for properties, reason in refusals:
+        stacks.update_stack(StackName=arn, TemplateBody=template(token, met | properties))
+        assert reason in ends_in("UPDATE_ROLLBACK_COMPLETE"), reason
 
     stacks.delete_stack(StackName=arn)
     ends_in("DELETE_COMPLETE")
-    assert nodegroup()["tags"] == {"theirs": "x", "b": "2"}, nodegroup()
+    assert nodegroup() == before, nodegroup()
 
 
 if __name__ == "__main__":

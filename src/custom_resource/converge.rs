@@ -27,7 +27,10 @@ pub async fn converge<C: Eks + Stacks>(guard: &Guard<'_, C>, wanted: &Properties
     let mut poll = Poll::new();
     loop {
         match attempt(guard, wanted).await {
-            Err(error) if error.lost_touch => tracing::warn!(problem = error.problem, "trying again"),
+            Err(error) if error.lost_touch => {
+                tracing::warn!(problem = error.problem, "trying again");
+                guard.outage.replace(Some(error.problem));
+            }
             Err(error) if error.outcome == Outcome::Stale => {
                 return Err(error.remedy("something else writes to the nodegroup; stop it, then deploy again"));
             }

@@ -18,13 +18,16 @@ pub struct Guard<'a, C> {
     pub request: &'a Request<'a>,
     pub continuation: RefCell<Continuation>,
     pub last_seen: RefCell<Settings>,
+    /// The last outage that the leg tried to wait out.
+    pub outage: RefCell<Option<String>>,
     /// Why EKS would not list the updates. Tagging starts none, so it can do without them.
     unlisted: RefCell<Option<AwsError>>,
 }
 
 impl<'a, C: Stacks> Guard<'a, C> {
     pub fn new(cloud: &'a C, request: &'a Request<'a>, continuation: Continuation) -> Self {
-        Self { cloud, request, continuation: continuation.into(), last_seen: RefCell::default(), unlisted: None.into() }
+        let (last_seen, outage, unlisted) = Default::default();
+        Self { cloud, request, continuation: continuation.into(), last_seen, outage, unlisted }
     }
 
     /// The first reading decides whether the request is a rollback.

@@ -115,9 +115,10 @@ async fn work<C: Eks + Stacks>(
             let invoked = timeout(host.time_left() / 2, host.invoke_self(&next)).await;
             let why = invoked.unwrap_or_else(|_| Err("no answer in time".into())).err()?;
             Error::failed(format!("the function could not invoke itself to go on waiting: {why}"))
-                .remedy("allow its role lambda:InvokeFunction on the function itself")
+                .remedy("check that its role may call lambda:InvokeFunction on it, and deploy again")
         }
     };
+    let unfinished = unfinished.details(guard.outage.take());
     let last_update = guard.continuation.borrow().watched.last().cloned();
     Some(Err(unfinished.details(last_update.map(|id| format!("EKS cannot cancel an update; the last one is {id}")))))
 }

@@ -15,7 +15,7 @@ use crate::check::{Verified, verify};
 use crate::cloud::{AwsError, Cloud, Eks, ErrorKind, Poll, Stacks};
 use crate::error::{Error, Outcome};
 use crate::inspect::Diff;
-use crate::nodegroup::{Property, Reading, Status};
+use crate::nodegroup::{Reading, Status};
 use crate::plan::{Code, Deployment, Hold, Inputs, Plan, Route, Source, StackId};
 use crate::planner::{self, Policy};
 use crate::survey::{self, OWN_PREFIX, Survey, find_stack, running_update, unpublished_assets};
@@ -125,6 +125,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
                     .map(|&index| describe(&plan.deployments[index].stack, &plan.deployments[index].holds))
                     .collect(),
             );
+            self.warn_of_new_drift(approved, &plan);
             if left.is_empty() {
                 return require_no_new_scale_in(approved, &plan);
             }
@@ -144,25 +145,31 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             // Every deployment that has started is waited for, whatever becomes of the others.
             let errors = join_all(ready.into_iter().map(deploy)).await.into_iter().filter_map(Result::err);
             Error::of_all(errors)?;
-            if self.left.borrow().is_empty() && !self.leaves_a_resize(verified.plan()) {
+            if self.left.borrow().is_empty() && !self.leaves_config(verified.plan()) {
                 return Ok(());
             }
         }
     }
 
-    fn leaves_a_resize(&self, plan: &Plan) -> bool {
-        let mut calls = plan.nodegroups.iter().flat_map(|nodegroup| &nodegroup.calls);
+    /// The autoscaler moves between deployments, after the plan and its warnings were shown.
+    fn warn_of_new_drift(&self, approved: &Plan, plan: &Plan) {
+        for finding in plan.findings.iter().filter(|finding| finding.code == Code::DesiredSizeDrift) {
+            if !approved.findings.iter().any(|shown| shown.is_like(finding)) {
+                self.progress.line(&finding.stack.name, &format!("{}: {}", finding.code, finding.message));
+            }
+        }
+    }
+
+    /// Whether the user's own deployment is to change config, and so perhaps the size.
+    fn leaves_config(&self, plan: &Plan) -> bool {
         let is_left = |index: usize| !self.policy.purpose.runs(&plan.deployments[index]);
-        calls.any(|call| call.properties.contains(&Property::ScalingConfig) && call.deployment.is_some_and(is_left))
+        let mut calls = plan.nodegroups.iter().flat_map(|nodegroup| &nodegroup.calls);
+        calls.any(|call| !call.request.rolls() && call.deployment.is_some_and(is_left))
     }
 
     fn recheck(&self, approved: &Plan, survey: &Survey, mut plan: Plan) -> Result<Verified, Error> {
         require_covered(approved, &plan, &survey.old)?;
         for finding in &mut plan.findings {
-            // The autoscaler moves between deployments, after the plan and its warnings were shown.
-            if finding.code == Code::DesiredSizeDrift && !approved.findings.iter().any(|shown| shown.is_like(finding)) {
-                self.progress.line(&finding.stack.name, &format!("{}: {}", finding.code, finding.message));
-            }
             finding.allowed |= accepts(approved, finding);
         }
         let blockers: Vec<String> =

@@ -45,6 +45,8 @@ pub struct StackDiff {
     /// Its templates, parameters or tags differ, or a value that it reads from another stack does.
     pub differs: bool,
     pub upgrades_control_plane: bool,
+    /// Its last deployment failed with rollback disabled.
+    pub is_half_deployed: bool,
     pub other_resources: Vec<OtherResource>,
     /// The user's own change sets, which any deployment deletes.
     pub change_sets: Vec<String>,

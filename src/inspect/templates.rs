@@ -33,7 +33,10 @@ pub fn templates(old: &App, new: &App, context: &Context) -> Result<Inspection, 
     let around = Surroundings::of(&new_side);
     let links = links::links(&new_side);
     let mut stacks: Vec<StackDiff> = new.roots().map(|stack| stack_diff(&around, old, &stack.root, &links)).collect();
-    stacks.iter_mut().for_each(|stack| stack.differs |= context.half_deployed.contains(stack.id()));
+    for stack in &mut stacks {
+        stack.is_half_deployed = context.half_deployed.contains(stack.id());
+        stack.differs |= stack.is_half_deployed;
+    }
     let mut diffs = nodegroups(&old_side, &around, &stacks, context)?;
     let mut exports = links::export_changes(&old_side, &new_side);
     if !old.deployed && defaults_differ(old, new) {

@@ -10,8 +10,11 @@ pub fn plan(plan: &Plan, next: Option<&str>) -> String {
     let stacks: BTreeSet<_> = plan.nodegroups.iter().map(|nodegroup| &nodegroup.address.stack).collect();
     let mut paragraphs = Vec::new();
     for stack in &stacks {
-        paragraphs.push(format!("{BOLD}{}{BOLD:#}", safe(stack)));
         let own = plan.nodegroups.iter().filter(|nodegroup| nodegroup.address.stack == **stack);
+        // `ngplan update` has no stack.
+        let name = own.clone().find_map(|nodegroup| nodegroup.name.as_ref()).filter(|_| stack.name.is_empty());
+        let heading = name.map_or_else(|| stack.to_string(), |name| format!("Cluster {} ({stack})", name.cluster));
+        paragraphs.push(format!("{BOLD}{}{BOLD:#}", safe(heading)));
         let (notable, unchanged): (Vec<_>, Vec<_>) = own.partition(|nodegroup| words::is_notable(nodegroup));
         paragraphs.extend(notable.into_iter().map(nodegroup));
         paragraphs.extend(

@@ -109,8 +109,10 @@ impl<'a> Schedule<'a> {
             }
 
             let slot = earliest(&before);
+            // What a failed deployment left undone goes with the first one, seen or not.
+            let first_is_taken = has_stack_tags || self.stack.is_half_deployed;
             let earliest =
-                earliest(&version).max(if before.is_empty() { usize::from(has_stack_tags) } else { slot + 1 });
+                earliest(&version).max(if before.is_empty() { usize::from(first_is_taken) } else { slot + 1 });
             self.put(&diff.address, before, slot);
             if !version.is_empty() {
                 let is_stuck = |p: &Property| {

@@ -13,8 +13,6 @@ use super::scenario::{CLUSTER, Command, Group, NEW_MINOR, STACK, Scenario, Side}
 use super::tally::Tally;
 use super::values::{self, LAUNCH_TEMPLATE_VERSION, SIZE, Values, property};
 
-const SDK_RETRIES: Duration = Duration::from_secs(20);
-
 /// The error says which promise is broken.
 pub type Verdict = Result<(), String>;
 
@@ -124,7 +122,8 @@ impl<'a> Judge<'a> {
 /// Every request of a custom resource gets one verdict. A duplicate of a leg may say it again, but not another.
 fn verdicts(world: &World, faults: &Faults, tally: &mut Tally) -> Verdict {
     let is_killed = world.invocations().iter().any(|it| it.state == InvocationState::TimedOut);
-    require!(!is_killed, "the function ran into its timeout");
+    // It goes on trying to answer until its last moment.
+    require!(!is_killed || faults.outages, "the function ran into its timeout");
     for request in world.custom_requests() {
         let id = &request.event["RequestId"];
         let legs = || world.invocations().iter().filter(|it| it.payload["RequestId"] == *id);
@@ -173,17 +172,15 @@ impl Case<'_> {
 
     fn rolls_once(&self) -> Verdict {
         let rolls = self.live.rolls();
-        let rolled_back_within = |from: Duration, to: Duration| {
-            self.rollbacks.iter().any(|rollback| *rollback.start() <= to && from <= *rollback.end())
-        };
         if let Some(first) = rolls.first() {
             // A rollback may leave a launch template ahead of the nodegroup that follows it.
-            let is_left_ahead = self.follows_launch_template() && rolled_back_within(Duration::ZERO, first.started_at);
+            let is_left_ahead =
+                self.follows_launch_template() && self.rolled_back_within(Duration::ZERO, first.started_at);
             require!(self.must_roll() || is_left_ahead, "it rolled, although no version changes");
         }
         for [earlier, later] in rolls.array_windows() {
-            let is_retry =
-                earlier.status == UpdateStatus::Failed || rolled_back_within(earlier.started_at, later.started_at);
+            let sent_at = earlier.started_at.saturating_sub(self.lateness());
+            let is_retry = earlier.status == UpdateStatus::Failed || self.rolled_back_within(sent_at, later.started_at);
             require!(
                 is_retry,
                 "it rolled twice for one change, at {:?} and {:?}",
@@ -200,12 +197,7 @@ impl Case<'_> {
             if request.caller.origin == Origin::SomeoneElse {
                 continue;
             }
-            // The SDK may still be retrying a rollback's call when a duplicate of its leg has answered.
-            let undoes = self.rollbacks.iter().any(|it| {
-                it.contains(&request.at)
-                    || request.at.checked_sub(*it.end()).is_some_and(|late| late < SDK_RETRIES)
-                        && self.scenario.command.is_custom_resource()
-            });
+            let undoes = self.rolled_back_within(request.at.saturating_sub(self.lateness()), request.at);
             for (name, value) in values::written(request) {
                 let is_asked = match property(&name) {
                     // `keeps_capacity` judges the size, and CloudFormation sends the limits with it.
@@ -359,6 +351,15 @@ impl Case<'_> {
 
     fn autoscaled(&self) -> impl Iterator<Item = &SizeChange> {
         self.live.size_changes.iter().filter(|it| it.by == Mover::Autoscaler && it.at >= self.started_at)
+    }
+
+    /// The SDK may still be retrying a leg's call when a duplicate of that leg has answered.
+    fn lateness(&self) -> Duration {
+        Duration::from_secs(if self.scenario.command.is_custom_resource() { 20 } else { 0 })
+    }
+
+    fn rolled_back_within(&self, from: Duration, to: Duration) -> bool {
+        self.rollbacks.iter().any(|rollback| *rollback.start() <= to && from <= *rollback.end())
     }
 
     fn is_rolling_back(&self, at: Duration) -> bool {

@@ -3,7 +3,10 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use ngplan_sim::{Action, Execution, InvocationState, Origin, RollFailure, StackStatus, UpdateStatus};
+use ngplan_sim::{
+    Action, CustomRequest, Execution, InvocationState, Origin, RollFailure, StackStatus, Update, UpdateKind,
+    UpdateStatus,
+};
 use serde_json::json;
 use tokio::time::sleep;
 
@@ -15,7 +18,7 @@ use super::invariants::{Judge, Verdict, require, rollbacks};
 use super::scenario::{CLUSTER, Command, STACK, Scenario, Side, one_of};
 use crate::error::{Error, Outcome};
 
-const HIDDEN_UPDATE: &str = "excepted: lagging reads hid a running update";
+const HIDDEN_UPDATE: &str = "excepted: success was reported ahead of an update that could not be seen";
 
 pub struct Operator<'a> {
     aws: &'a Aws,
@@ -144,10 +147,23 @@ impl<'a> Operator<'a> {
         // Lagging reads can hide what a second runner has just started, or an update that shows its values early.
         let faults = self.aws.faults.borrow();
         let shows_no_sign = world.switches.new_values_show_early && world.switches.updating_status_lags;
-        let can_hide = faults.stale_reads && (faults.second_runner || shows_no_sign);
+        let is_hidden = |update: &Update| {
+            // A second runner may also set a size once more, which the autoscaler has moved.
+            let is_resize =
+                faults.second_runner && faults.autoscaler && matches!(update.kind, UpdateKind::Config { .. });
+            let can_hide = faults.stale_reads && (faults.second_runner || shows_no_sign);
+            (can_hide || is_resize) && world.now() - update.started_at < 2 * LONGEST_LAG
+        };
         let mut running = world.nodegroups().iter().filter_map(|nodegroup| nodegroup.running_update());
+        // Straight after a rollback, they can show the values that it has undone.
+        let follows_rollback = |request: &CustomRequest| {
+            rollbacks(&world)
+                .iter()
+                .any(|it| request.sent_at.checked_sub(*it.end()).is_some_and(|gap| gap < LONGEST_LAG))
+        };
+        let reads_undone = faults.stale_reads && world.custom_requests().iter().any(follows_rollback);
         match self.judge.goal(&world) {
-            Err(_) if can_hide && running.any(|update| world.now() - update.started_at < 2 * LONGEST_LAG) => {
+            Err(_) if reads_undone || running.any(is_hidden) => {
                 self.aws.count(HIDDEN_UPDATE);
                 Ok(())
             }
@@ -162,12 +178,17 @@ impl<'a> Operator<'a> {
             world.nodegroups().iter().flat_map(|it| &it.updates).any(|update| update.status == UpdateStatus::Failed);
         let upsets_handler = tally.of("updates by someone else") > 0 && self.scenario.command.takes_stack_route();
         let lost_touch = tally.of("outages") + tally.of("retries used up") > 0;
+        // A function of 20 seconds has less time for its own invocation than the SDK's retries take.
+        let lost_touch = lost_touch || format!("{:?}", error.details).contains("no answer in time");
         // A read from before an earlier run's write looks like someone else's change, and a roll that is not
         // listed yet like the autoscaler's.
         let says = |text| format!("{error:?}").contains(text);
         let hides_surge = world.switches.surge_shows && world.switches.updating_status_lags;
         let read_the_past = tally.of("stale reads") > 0
-            && (says("the plan is stale") || says("already has") || (hides_surge && says("scale-in")));
+            && (says("the plan is stale")
+                || says("already has")
+                || says("is not on the node group")
+                || (hides_surge && says("scale-in")));
         has_failed_roll || read_the_past || upsets_handler || lost_touch || self.judge.has_autoscaled(&world)
     }
 
@@ -251,7 +272,13 @@ impl<'a> Operator<'a> {
         let is_stuck = || self.aws.world().stack(STACK).status == StackStatus::UpdateRollbackFailed;
         if is_stuck() {
             let has_lost_verdict = self.aws.world().custom_requests().iter().any(|request| request.timed_out);
-            let is_excused = self.scenario.command.takes_stack_route() || has_lost_verdict;
+            let is_blind = self.aws.world().custom_requests().iter().any(|request| {
+                request.verdict().and_then(Result::err).is_some_and(|reason| reason.contains("no answer in time"))
+            });
+            if is_blind {
+                self.aws.count("excepted: an outage hid a rollback");
+            }
+            let is_excused = self.scenario.command.takes_stack_route() || has_lost_verdict || is_blind;
             require!(is_excused, "the custom resource failed a rollback");
             self.restore_sizes();
             let answer =

@@ -104,6 +104,13 @@ fn play_all(count: u64, seed_at: impl Fn(u64) -> u64 + Sync) -> Tally {
     tally
 }
 
+/// Each has shown a fault of the engine that the first few thousand do not.
+#[test]
+fn rare_seeds_keep_every_promise() {
+    const SEEDS: [u64; 12] = [3271, 4491, 6158, 7150, 7249, 15760, 22838, 49397, 61243, 89171, 92982, 99062];
+    play_all(SEEDS.len() as u64, |index| SEEDS[index as usize]);
+}
+
 fn setting(variable: &str, default: u64) -> u64 {
     std::env::var(variable).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{variable} takes a number")))
 }

@@ -129,3 +129,11 @@ fn without_sight_of_the_stack_nothing_is_written_and_the_rollback_succeeds() {
     deployed.assert_failed_with("allow cloudformation:DescribeStacks");
     assert_eq!((deployed.status, account.eks_writes()), (UpdateRollbackComplete, vec![]));
 }
+
+#[test]
+fn an_outage_that_uses_up_the_time_is_named() {
+    let account = Account::new();
+    account.sim.world().inject(Fault::on(Action::DescribeNodegroup, Effect::ExpiredToken));
+    let reason = account.ask(create(json!({"ServiceTimeout": "6"}))).verdict().unwrap().unwrap_err();
+    assert!(reason.contains("ServiceTimeout") && reason.contains("eks:DescribeNodegroup failed"), "{reason}");
+}
