@@ -169,8 +169,13 @@ pub struct Unreadable {
 impl Settings {
     /// Reads the properties that it can, and says what is wrong with the rest.
     pub fn read(properties: serde_json::Map<String, Json>) -> (Self, Vec<Unreadable>) {
+        let properties = Json::Object(properties);
+        let whole = Self::deserialize(&properties).ok();
+        if let Some(settings) = whole.filter(|settings| unread_path(&properties, &settings.to_json()).is_none()) {
+            return (settings, Vec::new());
+        }
         let (mut readable, mut unreadable) = (serde_json::Map::new(), Vec::new());
-        for (key, value) in properties {
+        for (key, value) in properties.as_object().cloned().unwrap_or_default() {
             let alone = Json::from_iter([(key.clone(), value.clone())]);
             match Self::deserialize(&alone).map(|settings| unread_path(&alone, &settings.to_json())) {
                 Ok(None) => drop(readable.insert(key, value)),

@@ -1,6 +1,7 @@
 //! [`Node`] to text. A scalar written without quotes stays so, and CloudFormation reads it as it did before.
 
 use super::document::{Node, NodeKind, Scalar};
+use super::json::is_json;
 
 pub fn json(node: &Node, out: &mut String) {
     match &node.kind {
@@ -68,11 +69,6 @@ fn yaml_scalar(scalar: &Scalar, out: &mut String) {
     } else {
         quote(&scalar.text, out);
     }
-}
-
-/// Strictly so: YAML in braces may have scalars, such as `yes` or `010`, that JSON has no spelling for.
-pub fn is_json(text: &str) -> bool {
-    serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
 }
 
 fn is_json_literal(text: &str) -> bool {

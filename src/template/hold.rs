@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::document::{Name, Node};
+use super::json::is_json;
 use super::{Template, emit};
 use crate::nodegroup::Property;
 use crate::plan::Hold;
@@ -38,7 +39,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn of(template: &Template) -> Self {
-        Self { root: template.root.clone(), is_json: emit::is_json(&template.text) }
+        Self { root: template.root.clone(), is_json: is_json(&template.text) }
     }
 
     /// `ordered_after` names the resources that the held value referred to. `None` if there is no text to hold.

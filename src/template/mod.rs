@@ -8,6 +8,7 @@ pub mod evaluate;
 mod for_each;
 pub mod hold;
 pub mod intermediate;
+mod json;
 pub mod parse;
 pub mod references;
 pub mod resource_types;

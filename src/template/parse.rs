@@ -1,10 +1,11 @@
-//! Text to [`Node`]. The only user of the YAML parser, which reads JSON too.
+//! Text to [`Node`]. The only user of the YAML parser.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::document::{Node, NodeKind, Scalar};
+use super::json::{self, Token};
 use super::returned::MASK;
 use crate::input::{InputError, MAX_EXPANDED_BYTES, MAX_KEY_BYTES, MAX_NESTING, NODE_BYTES};
 
@@ -19,19 +20,9 @@ pub(super) fn parse_damaged(file: &str, masked: &str) -> Result<Node, InputError
 }
 
 fn build(file: &str, text: &str, is_damaged: bool) -> Result<Node, InputError> {
-    let mut builder = Builder { file, is_damaged, open: Vec::new(), anchors: HashMap::new(), bytes: 0, root: None };
-    for next in Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }) {
-        let (event, span) = next.map_err(|error| {
-            let problem = format!("not valid YAML or JSON at column {}: {}", error.marker().col() + 1, error.info());
-            let has_odd_space = text.lines().take(error.marker().line()).any(|line| line.contains(":\u{a0}"));
-            let remedy = match has_odd_space {
-                true => "a colon on this line or above is followed by a no-break space; type a plain one",
-                false => "fix the syntax there, and check that the file is not cut short",
-            };
-            InputError::new(file, problem, remedy).at(error.marker().line() as u32)
-        })?;
-        builder.accept(event, span.start.line() as u32)?;
-    }
+    let (open, children, anchors) = Default::default();
+    let mut builder = Builder { file, is_damaged, open, children, anchors, bytes: 0, root: None };
+    if json::is_json(text) { builder.read_json(text) } else { builder.read_yaml(text) }?;
     builder.root.ok_or_else(|| InputError::new(file, "the file is empty", "check the step that writes it"))
 }
 
@@ -45,7 +36,8 @@ struct Measured {
 
 struct Collection {
     is_map: bool,
-    children: Vec<Node>,
+    /// Where its children start in [`Builder::children`].
+    first_child: usize,
     line: u32,
     anchor: usize,
     function: Option<String>,
@@ -57,25 +49,47 @@ struct Builder<'a> {
     file: &'a str,
     is_damaged: bool,
     open: Vec<Collection>,
+    /// Those of every open collection, outermost first.
+    children: Vec<Node>,
     anchors: HashMap<usize, Measured>,
     bytes: usize,
     root: Option<Node>,
 }
 
 impl Builder<'_> {
+    fn read_json(&mut self, text: &str) -> Result<(), InputError> {
+        json::tokens(text).try_for_each(|(line, token)| match token {
+            Ok(Token::Start { is_map }) => self.start(is_map, line, 0, None),
+            Ok(Token::End) => self.end(),
+            Ok(Token::Text(text)) => self.scalar(&text, false, line, 0, None),
+            Ok(Token::Literal(text)) => self.scalar(text, true, line, 0, None),
+            Err(_) => Err(self.error(line, "a `\\u` escape is half of a surrogate pair", "complete it, or remove it")),
+        })
+    }
+
+    /// It also says where a text that was meant as JSON is broken.
+    fn read_yaml(&mut self, text: &str) -> Result<(), InputError> {
+        for next in Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }) {
+            let (event, span) = next.map_err(|error| {
+                let problem =
+                    format!("not valid YAML or JSON at column {}: {}", error.marker().col() + 1, error.info());
+                let has_odd_space = text.lines().take(error.marker().line()).any(|line| line.contains(":\u{a0}"));
+                let remedy = match has_odd_space {
+                    true => "a colon on this line or above is followed by a no-break space; type a plain one",
+                    false => "fix the syntax there, and check that the file is not cut short",
+                };
+                self.error(error.marker().line() as u32, &problem, remedy)
+            })?;
+            self.accept(event, span.start.line() as u32)?;
+        }
+        Ok(())
+    }
+
     fn accept(&mut self, event: Event<'_>, line: u32) -> Result<(), InputError> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let plain = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none();
-                let kind = match &*value {
-                    "" | "~" | "null" | "Null" | "NULL" if plain && !self.expects_key() => NodeKind::Null,
-                    text if self.is_damaged => NodeKind::Scalar(Scalar { text: text.replace(MASK, "?").into(), plain }),
-                    text => NodeKind::Scalar(Scalar { text: text.into(), plain }),
-                };
-                let bytes = NODE_BYTES + value.len();
-                self.bytes += bytes;
-                let node = call(tag.as_deref().and_then(function_name), Node { kind, line });
-                self.add(Measured { node, bytes, height: 0 }, anchor_id)
+                self.scalar(&value, plain, line, anchor_id, tag.as_deref())
             }
             Event::SequenceStart { anchor_id, tag, .. } => self.start(false, line, anchor_id, tag.as_deref()),
             Event::MappingStart { anchor_id, tag, .. } => self.start(true, line, anchor_id, tag.as_deref()),
@@ -95,8 +109,29 @@ impl Builder<'_> {
         }
     }
 
+    fn scalar(
+        &mut self,
+        value: &str,
+        plain: bool,
+        line: u32,
+        anchor: usize,
+        tag: Option<&Tag>,
+    ) -> Result<(), InputError> {
+        let kind = match value {
+            "" | "~" | "null" | "Null" | "NULL" if plain && !self.expects_key() => NodeKind::Null,
+            text if self.is_damaged => NodeKind::Scalar(Scalar { text: text.replace(MASK, "?").into(), plain }),
+            text => NodeKind::Scalar(Scalar { text: text.into(), plain }),
+        };
+        let bytes = NODE_BYTES + value.len();
+        self.bytes += bytes;
+        let node = call(tag.and_then(function_name), Node { kind, line });
+        self.add(Measured { node, bytes, height: 0 }, anchor)
+    }
+
     fn expects_key(&self) -> bool {
-        self.open.last().is_some_and(|parent| parent.is_map && parent.children.len() % 2 == 0)
+        self.open
+            .last()
+            .is_some_and(|parent| parent.is_map && (self.children.len() - parent.first_child).is_multiple_of(2))
     }
 
     fn check_nesting(&self, extra: usize, line: u32) -> Result<(), InputError> {
@@ -109,14 +144,23 @@ impl Builder<'_> {
     fn start(&mut self, is_map: bool, line: u32, anchor: usize, tag: Option<&Tag>) -> Result<(), InputError> {
         self.check_nesting(1, line)?;
         let (function, bytes_before) = (tag.and_then(function_name), self.bytes);
-        self.open.push(Collection { is_map, children: Vec::new(), line, anchor, function, bytes_before, height: 0 });
+        self.open.push(Collection {
+            is_map,
+            first_child: self.children.len(),
+            line,
+            anchor,
+            function,
+            bytes_before,
+            height: 0,
+        });
         self.bytes += NODE_BYTES;
         Ok(())
     }
 
     fn end(&mut self) -> Result<(), InputError> {
         let Some(done) = self.open.pop() else { return Ok(()) };
-        let kind = if done.is_map { self.pair_up(done.children)? } else { NodeKind::List(done.children.into()) };
+        let children = self.children.split_off(done.first_child);
+        let kind = if done.is_map { self.pair_up(children)? } else { NodeKind::List(children.into()) };
         let node = call(done.function, Node { kind, line: done.line });
         self.add(Measured { node, bytes: self.bytes - done.bytes_before, height: done.height + 1 }, done.anchor)
     }
@@ -132,7 +176,7 @@ impl Builder<'_> {
         match self.open.last_mut() {
             Some(parent) => {
                 parent.height = parent.height.max(child.height);
-                parent.children.push(child.node);
+                self.children.push(child.node);
             }
             None if matches!(child.node.kind, NodeKind::Null) => {}
             None if self.root.is_some() => {
@@ -145,7 +189,7 @@ impl Builder<'_> {
 
     fn pair_up(&self, children: Vec<Node>) -> Result<NodeKind, InputError> {
         let mut entries: Vec<(Scalar, Node)> = Vec::with_capacity(children.len() / 2);
-        let (mut seen, mut merged) = (HashSet::new(), Vec::new());
+        let (mut seen, mut merged, is_lone) = (BTreeSet::new(), Vec::new(), children.len() == 2);
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             let name = match key.kind {
@@ -159,7 +203,7 @@ impl Builder<'_> {
             }
             if name.plain && &*name.text == "<<" {
                 merged.push(value);
-            } else if seen.insert(name.text.clone()) || (self.is_damaged && name.text.contains('?')) {
+            } else if is_lone || seen.insert(name.text.clone()) || (self.is_damaged && name.text.contains('?')) {
                 // The key's line, because a block value starts on the next one.
                 entries.push((name, Node { line: key.line, ..value }));
             } else if !(self.open.is_empty() && is_inert(&name.text)) {

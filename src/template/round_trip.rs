@@ -100,7 +100,7 @@ fn spelling(node: &Node) -> Json {
 
 fn read_back(draft: &Draft) -> Json {
     let text = draft.text();
-    assert_eq!(draft.extension() == "json", super::emit::is_json(&text), "{text}");
+    assert_eq!(draft.extension() == "json", super::json::is_json(&text), "{text}");
     spelling(&Template::parse("emitted", &text).unwrap_or_else(|error| panic!("{error} in {text}")).root)
 }
 

@@ -163,3 +163,19 @@ fn a_parameter_name_with_a_stray_space_is_not_passed_over() {
         .exits(1)
         .says("p.json:2: not a parameter's name");
 }
+
+#[test]
+fn json_is_read_as_the_yaml_parser_reads_it() {
+    let json = r#"{"Resources": {"Workers": {"Type": "AWS::EKS::Nodegroup", "Properties": {
+        "ClusterName": "prod", "NodeRole": "r", "Subnets": ["a"], "Version": 1.30, "ForceUpdateEnabled": true,
+        "Labels": {"\u0061": "q\"\\\n\u00e9é", "n": -1e+3, "gone": null, "empty": "", "text": "null"}, "Taints": []}}}}"#;
+    let plan = |text: &str| {
+        let workspace = Workspace::offline();
+        workspace.write("old", json.replace("Labels", "Tags").replace("1.30", "1.29")).write("new", text);
+        workspace.run("plan new --from old --format json")
+    };
+    let run = plan(json).exits(0);
+    assert_eq!(run.stdout, plan(&format!("{json} # YAML")).exits(0).stdout);
+    assert_eq!(run.nodegroup("Workers")["changes"][1]["after"]["a"], "q\"\\\néé");
+    plan(&json.replace("u00e9", "ud83d")).exits(1).says("new:3: a `\\u` escape is half of a surrogate pair");
+}

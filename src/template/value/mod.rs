@@ -112,7 +112,9 @@ impl Value {
     }
 
     pub fn absent() -> Self {
-        Self::new(Data::Absent)
+        // Every lookup that misses makes one, so it is not hashed.
+        let (known, secret, may_lag) = (true, false, false);
+        Self { data: Data::Absent, identity: 0, bytes: NODE_BYTES, known, secret, may_lag, origin: Origin::default() }
     }
 
     pub fn text(text: impl Into<Name>) -> Self {
