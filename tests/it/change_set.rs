@@ -147,7 +147,7 @@ fn a_change_set_that_would_reset_the_size_is_blocked() {
     sim.world().autoscale("prod", "workers", 11);
     workspace.run(&format!("plan {LIVE}")).exits(3).finds("error scale-in");
     workspace.run(&format!("apply {LIVE} --route direct --yes")).exits(0);
-    let scaling = sim.world().nodegroup("prod", "workers").settings.scaling.clone();
+    let scaling = sim.world().nodegroup("prod", "workers").settings.scaling;
     assert_eq!((scaling.desired_size, scaling.max_size), (11, 20));
 }
 
