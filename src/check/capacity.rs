@@ -103,7 +103,8 @@ pub fn desired_size_drift(it: &Subject<'_>) -> Option<Finding> {
     let resize = it.planned.calls.iter().find(|call| call.properties.contains(&Property::ScalingConfig));
     let is_before_resize = |call: &Call| resize.is_none_or(|resize| call.deployment < resize.deployment);
     let has_other_config = it.planned.calls.iter().any(|call| !call.request.rolls() && is_before_resize(call))
-        || diff.changes(&Property::ForceUpdateEnabled);
+        || diff.changes(&Property::ForceUpdateEnabled)
+        || it.inspection.stack(&diff.address.stack).is_some_and(|stack| stack.is_half_deployed);
     let (live, declared) = live_size(it)
         .zip(diff.from.scaling().desired_size)
         .filter(|(live, declared)| has_other_config && live > declared)?;

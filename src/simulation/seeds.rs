@@ -107,7 +107,10 @@ fn play_all(count: u64, seed_at: impl Fn(u64) -> u64 + Sync) -> Tally {
 /// Each has shown a fault of the engine that the first few thousand do not.
 #[test]
 fn rare_seeds_keep_every_promise() {
-    const SEEDS: [u64; 12] = [3271, 4491, 6158, 7150, 7249, 15760, 22838, 49397, 61243, 89171, 92982, 99062];
+    const SEEDS: &[u64] = &[
+        3271, 4064, 4419, 4491, 6158, 7150, 7249, 13015, 15760, 22838, 24164, 31319, 38041, 39022, 44482, 47954, 49275,
+        49397, 61243, 63277, 64590, 67491, 78870, 79207, 81615, 82262, 83999, 84672, 84952, 89171, 92982, 99062,
+    ];
     play_all(SEEDS.len() as u64, |index| SEEDS[index as usize]);
 }
 
