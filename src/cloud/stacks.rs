@@ -143,10 +143,14 @@ impl std::fmt::Display for StackStatus {
 }
 
 impl StackEvent {
+    /// It is of the stack `arn` itself, and not of one of its resources.
+    pub fn is_of_stack(&self, arn: &str) -> bool {
+        self.physical_id.as_deref() == Some(arn)
+    }
+
     /// The event with which a deployment of the stack `arn` began.
     pub fn starts_deployment_of(&self, arn: &str) -> bool {
-        self.physical_id.as_deref() == Some(arn)
-            && matches!(&*self.status.0, "UPDATE_IN_PROGRESS" | "CREATE_IN_PROGRESS")
+        self.is_of_stack(arn) && matches!(&*self.status.0, "UPDATE_IN_PROGRESS" | "CREATE_IN_PROGRESS")
     }
 
     /// CloudFormation has worded this error in two ways.

@@ -40,7 +40,7 @@ pub fn version(stack: &DeployedStack) -> Version {
 pub async fn is_confirmed(client: &impl Stacks, stack: &DeployedStack) -> Reply<bool> {
     let agrees = Cell::new(true);
     let is_newest_of_stack = |event: &StackEvent| {
-        let is_of_stack = event.physical_id.as_ref() == Some(&stack.arn);
+        let is_of_stack = event.is_of_stack(&stack.arn);
         agrees.set(!is_of_stack || event.status == stack.status);
         is_of_stack
     };
@@ -72,7 +72,7 @@ pub async fn watch(
             }
             newest = events.into_iter().next().or(newest);
             // As in `is_confirmed`. Events that never come are no reason to wait for ever.
-            let is_its_end = |it: &StackEvent| it.physical_id.as_ref() == Some(&stack.arn) && it.status == stack.status;
+            let is_its_end = |it: &StackEvent| it.is_of_stack(&stack.arn) && it.status == stack.status;
             let is_over = newest.as_ref().is_some_and(is_its_end) || last_running.elapsed() > PATIENCE;
             if !stack.status.is_running() && is_over {
                 return Ok(Some(Ending { stack, token: newest.and_then(|event| event.token) }));

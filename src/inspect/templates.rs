@@ -124,12 +124,11 @@ fn nodegroups<'a>(
     for resource in around.side.resources().filter(|resource| resource.scope.stack().selected) {
         let diff = match resource.type_name() {
             NODEGROUP => {
+                let stack = stacks.iter().find(|stack| *stack.id() == resource.scope.stack().root);
                 let situation = Situation {
                     reading: resource.previous().as_ref().and_then(deployed),
-                    stack_differs: stacks
-                        .iter()
-                        .any(|stack| stack.differs && *stack.id() == resource.scope.stack().root),
-                    half_deployed: context.half_deployed.contains(&resource.scope.stack().root),
+                    stack_differs: stack.is_some_and(|stack| stack.differs),
+                    half_deployed: stack.is_some_and(|stack| stack.is_half_deployed),
                     expects_roll: context.expect_roll.iter().any(|id| **id == *resource.logical_id),
                 };
                 around.diff(&resource, &situation)

@@ -92,11 +92,7 @@ pub async fn failures(client: &impl Stacks, arn: &str) -> Reply<Vec<Failure>> {
             starts.get() <= 0
         };
         let events = client.events(&arn, &is_old).await?;
-        for event in events
-            .into_iter()
-            .rev()
-            .filter(|event| event.status.is_failure() && event.physical_id.as_ref() != Some(&arn))
-        {
+        for event in events.into_iter().rev().filter(|event| event.status.is_failure() && !event.is_of_stack(&arn)) {
             pending.extend(
                 event.physical_id.clone().filter(|id| event.type_name == NESTED_STACK && id.starts_with("arn:")),
             );
