@@ -257,6 +257,36 @@ pub fn entry(code: Code) -> Entry {
             "Keep the version on the native resource, which gets 36 hours, or raise MaxUnavailable.",
             "The CloudFormation User Guide, on ServiceTimeout.",
         ),
+        Code::RepeatedKey => (
+            "warning",
+            "A map in the template has the same key twice. CloudFormation takes such a template, and which of the two values it uses is not established.",
+            "Keep one of the two.",
+            "aws-samples/amazon-eks-security-immersion-day, a published template that repeats a key.",
+        ),
+        Code::BucketNeeded => (
+            "note",
+            "A template that ngplan would deploy is over 51,200 bytes, or is a nested one with a hold. CloudFormation takes either only from S3.",
+            "Give `prepare` or `apply` a bucket in the stack's region with --s3-bucket.",
+            "The CloudFormation API reference for CreateChangeSet.",
+        ),
+        Code::SsmNotRead => (
+            "note",
+            "A nodegroup or its launch template takes a value from SSM, and an offline plan cannot tell whether that value has moved. If it is an AMI and has moved, the deployment rolls the nodes.",
+            "Plan against the deployed stack, which reads the value.",
+            "The CloudFormation User Guide, on SSM parameter types and dynamic references.",
+        ),
+        Code::SsmChangeAlone => (
+            "warning",
+            "A {{resolve:ssm:}} reference has a new value, and nothing else in the stack changes. CloudFormation has been seen to find nothing to do then, which leaves the nodes as they are.",
+            "Read the value through a parameter of type AWS::SSM::Parameter::Value<String>, or name its version in the reference.",
+            "aws-cloudformation/cloudformation-coverage-roadmap#844.",
+        ),
+        Code::NotChecked => (
+            "note",
+            "A read that would settle a doubt was denied, or got no answer. The plan goes on without it, and what depends on it is uncertain.",
+            "Allow the actions that the finding lists; docs/permissions.md has the statements.",
+            OWN,
+        ),
     };
     Entry { severity, cause, remedy, source }
 }

@@ -11,7 +11,7 @@ use crate::plan::{Plan, Route, Source};
 use crate::render::safe;
 use crate::source::read_text;
 use crate::template::app::App;
-use crate::template::intermediate::{Rendered, render};
+use crate::template::intermediate::{HeldValues, Rendered, render};
 use crate::{planner, shell, survey};
 
 #[derive(clap::Args)]
@@ -75,7 +75,10 @@ pub async fn run(args: Args) -> Result<(), Error> {
     };
     let plan = planner::plan(&inspection, source, &args.policy.policy(route, args.route.max_parallel, Purpose::Plan));
     let folder = args.write_templates.as_deref().filter(|_| plan.blockers().count() == 0);
-    let templates = folder.map(|folder| intermediate_templates(&plan, &app, folder)).transpose()?.unwrap_or_default();
+    let templates = folder
+        .map(|folder| intermediate_templates(&plan, &app, &inspection.held_values(), folder))
+        .transpose()?
+        .unwrap_or_default();
     if let Some(path) = &args.out {
         save(&plan, path)?;
     }
@@ -109,7 +112,12 @@ fn save(plan: &Plan, path: &Path) -> Result<(), Error> {
 }
 
 /// Nested templates are named by relative path, which `aws cloudformation package` understands.
-fn intermediate_templates(plan: &Plan, app: &App, folder: &Path) -> Result<Vec<(PathBuf, String)>, Error> {
+fn intermediate_templates(
+    plan: &Plan,
+    app: &App,
+    values: &HeldValues,
+    folder: &Path,
+) -> Result<Vec<(PathBuf, String)>, Error> {
     let mut files = Vec::new();
     for (deployment, number) in plan.deployments.iter().zip(1..).filter(|(deployment, _)| !deployment.holds.is_empty())
     {
@@ -127,7 +135,7 @@ fn intermediate_templates(plan: &Plan, app: &App, folder: &Path) -> Result<Vec<(
             .find(|binding| binding.stack == deployment.stack)
             .and_then(|binding| binding.new_digest.as_deref());
         files.extend(
-            render(app, deployment, target.unwrap_or_default(), name)?
+            render(app, deployment, values, target.unwrap_or_default(), name)?
                 .into_iter()
                 .map(|rendered| (folder.join(name(&rendered)), rendered.text)),
         );

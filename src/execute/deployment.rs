@@ -65,7 +65,7 @@ impl<C: Cloud> StackRun<'_, C> {
         let target =
             survey.inspection.stack(id).and_then(|stack| stack.binding.new_digest.as_deref()).unwrap_or_default();
         let mut package = Package { template: TemplateLocation::Body(String::new()), uploads: Vec::new() };
-        for rendered in render(&survey.new, deployment, target, url)? {
+        for rendered in render(&survey.new, deployment, &survey.inspection.held_values(), target, url)? {
             if rendered.nested.is_empty() && rendered.text.len() <= MAX_BODY_BYTES {
                 package.template = TemplateLocation::Body(rendered.text);
                 continue;

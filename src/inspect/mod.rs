@@ -15,6 +15,7 @@ mod requested;
 mod templates;
 
 use crate::plan::{Binding, Finding, OtherResource, StackId};
+use crate::template::intermediate::HeldValues;
 pub use change_set::page::ChangeSetPage;
 pub use cycles::{Cycle, Dependency, cycles_in};
 pub use diff::{Diff, Presence};
@@ -63,5 +64,17 @@ impl StackDiff {
 impl Inspection {
     pub fn stack(&self, id: &StackId) -> Option<&StackDiff> {
         self.stacks.iter().find(|stack| stack.id() == id)
+    }
+
+    pub fn held_values(&self) -> HeldValues {
+        let mut values = HeldValues::new();
+        for diff in &self.diffs {
+            for edit in &diff.edits {
+                if let Some(node) = edit.held.to_node() {
+                    values.insert((diff.address.clone(), edit.property().clone()), node);
+                }
+            }
+        }
+        values
     }
 }

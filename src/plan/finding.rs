@@ -65,6 +65,11 @@ pub enum Code {
     TwoWriters,
     UnsafeHandover,
     RollOutlastsTimeout,
+    RepeatedKey,
+    BucketNeeded,
+    SsmNotRead,
+    SsmChangeAlone,
+    NotChecked,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]

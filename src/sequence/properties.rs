@@ -70,9 +70,10 @@ proptest! {
         let (old, new) = (template(pairs.iter().map(|pair| &pair.0)), template(pairs.iter().map(|pair| &pair.1)));
         let whole = plan(&old, &new, Sequencing { route: Route::Stack, order, max_parallel: NonZeroUsize::new(at_once) });
         prop_assert_eq!(Plan::from_json("p", &whole.to_json()).unwrap().to_json(), whole.to_json());
+        let values = inspect::templates(&app(&old), &app(&new), &Context::default()).unwrap().held_values();
         let (mut current, mut rolled) = (old, Vec::new());
         for deployment in &verify(whole, &[]).unwrap().plan().deployments {
-            let next = render(&app(&new), deployment, "", |_| String::new()).unwrap().remove(0).text;
+            let next = render(&app(&new), deployment, &values, "", |_| String::new()).unwrap().remove(0).text;
             let step = plan(&current, &next, Sequencing::default());
             prop_assert!(step.nodegroups.iter().all(|it| it.classification != Classification::Combined));
             prop_assert!(step.nodegroups.iter().any(|it| it.classification != Classification::None));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::document::{Name, Node};
+use super::document::{Name, Node, NodeKind};
 use super::json::is_json;
 use super::{Template, emit};
 use crate::nodegroup::Property;
@@ -43,8 +43,8 @@ impl Draft {
     }
 
     /// `ordered_after` names the resources that the held value referred to. `None` if there is no text to hold.
-    pub fn hold(&mut self, hold: &Hold, ordered_after: &BTreeSet<Name>) -> Option<()> {
-        let value = (!hold.value.is_null()).then(|| Node::from_json(&hold.value));
+    pub fn hold(&mut self, hold: &Hold, value: &Node, ordered_after: &BTreeSet<Name>) -> Option<()> {
+        let value = (!matches!(value.kind, NodeKind::Null)).then(|| value.clone());
         let resource = with_property(self.root.get("Resources")?.get(&hold.logical_id)?, &hold.property, &value)?;
         let written = resource.get("DependsOn").map_or(&[][..], Node::one_or_many);
         let added = ordered_after.iter().filter(|id| !written.iter().any(|node| node.text() == Some(id)));

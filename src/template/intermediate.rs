@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::app::App;
-use super::document::Name;
+use super::document::{Name, Node};
 use super::evaluate::Side;
 use super::hold::{Draft, Marker, held_text};
 use crate::input::InputError;
-use crate::plan::{Deployment, Hold};
+use crate::nodegroup::Property;
+use crate::plan::{Address, Deployment, Hold};
+
+/// What each changing property is held at; null keeps it absent. One whose value is not known is left out.
+pub type HeldValues = BTreeMap<(Address, Property), Node>;
 
 pub struct Rendered {
     /// The path of the nested stack that it is for.
@@ -21,6 +25,7 @@ pub struct Rendered {
 pub fn render(
     app: &App,
     deployment: &Deployment,
+    values: &HeldValues,
     target: &str,
     locate: impl Fn(&Rendered) -> String,
 ) -> Result<Vec<Rendered>, InputError> {
@@ -40,12 +45,17 @@ pub fn render(
         let scope = side.scopes().find(|scope| std::ptr::eq(scope.stack(), stack));
         for hold in by_resource.values().flatten() {
             let name = format!("{}.{}", hold.logical_id, hold.property);
-            if !is_literal(&hold.value) {
+            let address = Address {
+                stack: deployment.stack.clone(),
+                nested: hold.nested.clone(),
+                logical_id: hold.logical_id.clone(),
+            };
+            let Some(value) = values.get(&(address, hold.property.clone())) else {
                 return Err(cannot(
                     format!("only AWS knows the value to hold {name} at"),
                     "plan against the deployed stack",
                 ));
-            }
+            };
             let text =
                 template.written_resource(&hold.logical_id).and_then(|resource| held_text(resource, &hold.property));
             let ordered_after: BTreeSet<Name> = scope
@@ -60,7 +70,7 @@ pub fn render(
                 })
                 .collect();
             draft
-                .hold(hold, &ordered_after)
+                .hold(hold, value, &ordered_after)
                 .ok_or_else(|| cannot(format!("{name} has no text to hold"), "write it out in the template"))?;
         }
         let children = rendered.iter().filter_map(|child| {
@@ -88,14 +98,4 @@ pub fn render(
         }
     }
     Ok(rendered)
-}
-
-/// No part is `{"unknown": "..."}` or `{"hidden": true}`.
-fn is_literal(value: &serde_json::Value) -> bool {
-    match value {
-        serde_json::Value::Array(items) => items.iter().all(is_literal),
-        serde_json::Value::Object(entries) if entries.len() == 1 && entries.contains_key("unknown") => false,
-        serde_json::Value::Object(entries) => entries.values().all(is_literal),
-        other => !other.is_boolean(),
-    }
 }

@@ -126,7 +126,7 @@ proptest! {
     ) {
         let hold = Hold { nested: vec![], logical_id: "Workers".into(), property: Property::Labels, value: json!(labels) };
         let mut draft = Draft::of(&template(&fragment, r#"{"tier": "new"}"#, in_braces));
-        draft.hold(&hold, &BTreeSet::new()).unwrap();
+        draft.hold(&hold, &Node::from_json(&json!(labels)), &BTreeSet::new()).unwrap();
         let entries = Vec::from_iter(labels.iter().map(|(key, value)| format!("{}: {}", quoted(key), quoted(value))));
         let expected = template(&fragment, &format!("{{{}}}", entries.join(", ")), in_braces);
         prop_assert_eq!(read_back(&draft), spelling(&expected.root));

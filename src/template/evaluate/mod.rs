@@ -1,6 +1,8 @@
 //! Evaluates one side of a comparison, lazily. The new side knows the old one, and so which values move.
 
 mod conditions;
+mod deployed;
+mod dynamic;
 mod functions;
 mod inputs;
 mod outputs;
@@ -34,6 +36,7 @@ pub struct Side<'a> {
     index: HashMap<Rc<(StackId, Vec<String>)>, usize>,
     exports: OnceCell<outputs::Exports>,
     listing_exports: Cell<bool>,
+    ssm_names: dynamic::SsmNames,
     depth: Cell<usize>,
     /// The work that evaluation may still do.
     bytes_left: Cell<usize>,
@@ -113,6 +116,7 @@ impl<'a> Side<'a> {
             states,
             exports: OnceCell::new(),
             listing_exports: Cell::new(false),
+            ssm_names: dynamic::SsmNames::default(),
             depth: Cell::new(0),
             bytes_left: Cell::new(MAX_EXPANDED_BYTES + WORK_PER_BYTE * text_bytes),
             failure: OnceCell::new(),
@@ -225,9 +229,9 @@ impl<'a> Scope<'a> {
             (_, Some((name, argument))) => self.function(name, argument),
             (NodeKind::Null, _) => Value::absent(),
             (NodeKind::Scalar(scalar), _) => match &*scalar.text {
-                "True" | "TRUE" if scalar.plain => Value::boolean(true),
-                "False" | "FALSE" if scalar.plain => Value::boolean(false),
-                _ => self.with_dynamic_references(Value::text(scalar.text.clone())),
+                "True" | "TRUE" if scalar.plain => Value::boolean(true).written_as(scalar),
+                "False" | "FALSE" if scalar.plain => Value::boolean(false).written_as(scalar),
+                _ => self.with_dynamic_references(Value::text(scalar.text.clone()).written_as(scalar)),
             },
             (NodeKind::List(items), _) => Value::list(items.iter().map(|item| self.evaluate(item))),
             (NodeKind::Map(map), _) => Value::map(map.iter().map(|(k, v)| (k.text.clone(), self.evaluate(v)))),

@@ -97,7 +97,7 @@ impl<'a> Resource<'a> {
 
     pub fn properties(&self) -> Value {
         let compute = || match self.node.get("Properties").map(|node| self.scope.evaluate(node)) {
-            Some(properties) if !properties.is_absent() => properties,
+            Some(properties) if !properties.is_absent() => self.as_deployed(properties),
             _ => Value::map([]).or_place(&Some(self.scope.place(self.node.line))),
         };
         self.scope.memoized(Section::Resource, &self.logical_id, compute).unwrap_or_else(|| Value::input("a cycle"))

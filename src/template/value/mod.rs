@@ -2,6 +2,7 @@
 
 mod cause;
 mod shown;
+mod written;
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -10,7 +11,7 @@ use std::rc::Rc;
 use serde_json::Value as Json;
 
 use super::app::ResourceKey;
-use super::document::{Name, Node, NodeKind};
+use super::document::{Name, Node, NodeKind, Scalar};
 use crate::input::{InputError, NODE_BYTES};
 pub use cause::{Movement, Place, Step};
 
@@ -75,6 +76,8 @@ pub struct Origin {
     pub trail: Option<Rc<[Step]>>,
     /// The resource that it is the `Ref` or an attribute of.
     pub attribute_of: Option<Rc<(ResourceKey, Option<Name>)>>,
+    /// The scalar that it was read from, whose spelling gives it its type. A computed text has none, and is a string.
+    pub written: Option<Scalar>,
 }
 
 impl Value {
@@ -157,7 +160,7 @@ impl Value {
     pub fn from_node(node: &Node, scalar: &impl Fn(&Name) -> Value) -> Self {
         match &node.kind {
             NodeKind::Null => Self::absent(),
-            NodeKind::Scalar(leaf) => scalar(&leaf.text),
+            NodeKind::Scalar(leaf) => scalar(&leaf.text).written_as(leaf),
             NodeKind::List(items) => Self::list(items.iter().map(|item| Self::from_node(item, scalar))),
             NodeKind::Map(map) => Self::map(map.iter().map(|(k, v)| (k.text.clone(), Self::from_node(v, scalar)))),
         }
