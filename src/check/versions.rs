@@ -142,8 +142,11 @@ pub fn forced_roll(it: &Subject<'_>) -> Option<Finding> {
 }
 
 pub fn change_not_rolled_out(it: &Subject<'_>) -> Option<Finding> {
-    let template = it.diff.unfollowed_template.as_ref()?;
-    let message = format!("{template} gets a new version, but {it} does not follow it, so its nodes stay as they are");
+    let unfollowed = it.diff.unfollowed_template.as_ref()?;
+    let template = &unfollowed.logical_id;
+    let gets = if unfollowed.certain { "gets" } else { "may get" };
+    let message =
+        format!("{template} {gets} a new version, but {it} does not follow it, so its nodes stay as they are");
     let help = format!("to roll it out, set LaunchTemplate.Version to the LatestVersionNumber of {template}");
     it.warning(Code::ChangeNotRolledOut, message, help)
         .filter(|_| !it.custom_resource_sets(&Property::LaunchTemplateVersion))

@@ -31,13 +31,20 @@ pub struct Diff {
     pub reading: Option<Reading>,
     pub cluster: ClusterFacts,
     pub custom_ami: bool,
-    /// The launch template that gets a version which this nodegroup does not follow.
-    pub unfollowed_template: Option<String>,
+    pub unfollowed_template: Option<UnfollowedTemplate>,
     /// An earlier deployment of this plan holds its launch template version.
     pub is_held: bool,
     pub custom: Option<Custom>,
     /// There is no template: `old` is the live nodegroup, and `to` has only what was asked for.
     pub requested: bool,
+}
+
+/// A launch template that gets a version which its nodegroup does not follow.
+#[derive(Clone)]
+pub struct UnfollowedTemplate {
+    pub logical_id: String,
+    /// False if it only may get one.
+    pub certain: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The diff of one `AWS::EKS::Nodegroup` between two templates.
 
 use super::cluster::{self, Clusters};
-use super::diff::Diff;
+use super::diff::{Diff, UnfollowedTemplate};
 use super::live;
 use crate::input::InputError;
 use crate::nodegroup::{Property, Reading};
@@ -71,9 +71,9 @@ impl<'a> Surroundings<'a> {
             let has_image = |it: &Resource<'_>| !it.properties().at("LaunchTemplateData.ImageId").may_be_absent();
             let stays_behind = diff.is_kept() && !diff.changes(&Property::LaunchTemplateVersion);
             diff.custom_ami |= has_image(&template.previous().filter(|_| stays_behind).unwrap_or(template.clone()));
-            let has_new_version = template.new_version().is_some_and(|movement| movement.certain);
-            if has_new_version && stays_behind {
-                diff.unfollowed_template = Some(template.logical_id.to_string());
+            if stays_behind && let Some(version) = template.new_version() {
+                let logical_id = template.logical_id.to_string();
+                diff.unfollowed_template = Some(UnfollowedTemplate { logical_id, certain: version.certain });
             }
         }
         let needs_aws = self.side.previous_app().is_some_and(|app| app.deployed);

@@ -6,7 +6,7 @@ mod views;
 
 use std::collections::BTreeMap;
 
-use super::diff::Diff;
+use super::diff::{Diff, UnfollowedTemplate};
 use super::{Inspection, StackDiff, live};
 use crate::arn::{account_of, region_of};
 use crate::input::InputError;
@@ -135,9 +135,10 @@ fn diff(
     diff.name = physical_id.and_then(NodegroupName::from_physical_id).or(diff.name);
     if let Some((stack, template)) =
         template.filter(|_| template_id.is_some() && diff.is_kept() && !diff.changes(&version))
-        && nodegroup::new_version(stack, template).certain
     {
-        diff.unfollowed_template = Some(template.change.logical_resource_id.clone());
+        let logical_id = template.change.logical_resource_id.clone();
+        let certain = nodegroup::new_version(stack, template).certain;
+        diff.unfollowed_template = Some(UnfollowedTemplate { logical_id, certain });
     }
     diff
 }

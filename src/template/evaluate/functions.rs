@@ -112,7 +112,7 @@ impl Scope<'_> {
     }
 
     /// Gives `Fn::Sub` and `Fn::Join` one form, so that rewriting one as the other is no change.
-    fn concat(self, parts: impl Iterator<Item = Value>, line: u32) -> Value {
+    pub(super) fn concat(self, parts: impl Iterator<Item = Value>, line: u32) -> Value {
         let (mut merged, mut text, mut sources) = (Vec::new(), String::new(), Value::absent());
         for part in parts {
             if !self.spend(part.bytes, line) {
@@ -202,7 +202,7 @@ impl Scope<'_> {
         keys.iter().fold(value, |value, key| value.after_steps(key.trail()))
     }
 
-    fn base64(self, text: Value, line: u32) -> Value {
+    pub(super) fn base64(self, text: Value, line: u32) -> Value {
         let encoded = match text.as_text() {
             _ if !self.spend(text.bytes, line) => Value::absent(),
             Some(plain) => Value::text(base64::engine::general_purpose::STANDARD.encode(&**plain)),
