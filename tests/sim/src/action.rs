@@ -13,6 +13,8 @@ pub enum Service {
     CloudFormation,
     S3,
     Lambda,
+    Ssm,
+    Ec2,
 }
 
 impl Service {
@@ -58,6 +60,12 @@ pub enum Action {
     PutResponse,
 
     Invoke,
+
+    GetParameter,
+    GetParameters,
+
+    DescribeLaunchTemplates,
+    DescribeLaunchTemplateVersions,
 }
 
 impl Action {
@@ -88,6 +96,8 @@ impl Action {
             | ListStackResources => Service::CloudFormation,
             GetObject | HeadObject | PutObject | PutResponse => Service::S3,
             Invoke => Service::Lambda,
+            GetParameter | GetParameters => Service::Ssm,
+            DescribeLaunchTemplates | DescribeLaunchTemplateVersions => Service::Ec2,
         }
     }
 

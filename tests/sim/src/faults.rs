@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::ssm::parameter_arn;
 use crate::{Action, ApiError, Caller, Service, World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,18 +167,28 @@ impl Effect {
         Some(match (self, action.service()) {
             (Self::LoseReply | Self::Stale(_), _) => return None,
             (Self::Deny, Eks | Lambda) => ApiError::new(403, "AccessDeniedException", denial(caller, action, input)),
-            (Self::Deny, CloudControl) => ApiError::new(400, "AccessDeniedException", denial(caller, action, input)),
+            (Self::Deny, Ec2) => {
+                let message =
+                    format!("You are not authorized to perform this operation. {}", denial(caller, action, input));
+                ApiError::new(403, "UnauthorizedOperation", message)
+            }
+            (Self::Deny, CloudControl | Ssm) => {
+                ApiError::new(400, "AccessDeniedException", denial(caller, action, input))
+            }
             (Self::Deny, _) => ApiError::new(403, "AccessDenied", denial(caller, action, input)),
             (Self::Throttle, Eks | Lambda) => ApiError::new(429, "TooManyRequestsException", "Too Many Requests"),
-            (Self::Throttle, CloudControl) => ApiError::new(400, "ThrottlingException", "Rate exceeded"),
+            (Self::Throttle, Ec2) => ApiError::new(503, "RequestLimitExceeded", "Request limit exceeded."),
+            (Self::Throttle, CloudControl | Ssm) => ApiError::new(400, "ThrottlingException", "Rate exceeded"),
             (Self::Throttle, S3) => ApiError::new(503, "SlowDown", "Please reduce your request rate."),
             (Self::Throttle, _) => ApiError::new(400, "Throttling", "Rate exceeded"),
             (Self::ServerError, Eks) => ApiError::new(500, "ServerException", "Internal server error"),
             (Self::ServerError, Lambda) => ApiError::new(500, "ServiceException", "Internal server error"),
-            (Self::ServerError, S3) => ApiError::new(500, "InternalError", "We encountered an internal error."),
+            (Self::ServerError, Ssm) => ApiError::new(500, "InternalServerError", "Internal server error"),
+            (Self::ServerError, S3 | Ec2) => ApiError::new(500, "InternalError", "We encountered an internal error."),
             (Self::ServerError, _) => ApiError::new(500, "InternalFailure", "Internal server error"),
             (Self::ExpiredToken, Eks | Lambda) => ApiError::new(403, "ExpiredTokenException", EXPIRED),
-            (Self::ExpiredToken, CloudControl) => ApiError::new(400, "ExpiredTokenException", EXPIRED),
+            (Self::ExpiredToken, Ec2) => ApiError::new(400, "RequestExpired", "Request has expired."),
+            (Self::ExpiredToken, CloudControl | Ssm) => ApiError::new(400, "ExpiredTokenException", EXPIRED),
             (Self::ExpiredToken, S3) => ApiError::new(400, "ExpiredToken", "The provided token has expired."),
             (Self::ExpiredToken, _) => ApiError::new(403, "ExpiredToken", EXPIRED),
         })
@@ -202,10 +213,16 @@ fn denial(caller: &Caller, action: Action, input: &Value) -> String {
         }
     } else if let (Some(bucket), Some(key)) = (field("Bucket"), field("Key")) {
         format!("arn:aws:s3:::{bucket}/{key}")
+    } else if let Some(name) = field("Name").or(input["Names"][0].as_str()) {
+        parameter_arn(environment, name)
     } else {
         "*".to_owned()
     };
-    let action_name = if action == Action::Invoke { "InvokeFunction".into() } else { action.to_string() };
+    let action_name = match action {
+        Action::Invoke => "InvokeFunction".into(),
+        Action::GetObject | Action::HeadObject if field("VersionId").is_some() => "GetObjectVersion".into(),
+        _ => action.to_string(),
+    };
     let permission = format!("{}:{action_name}", action.service().iam_prefix());
     format!(
         "User: {} is not authorized to perform: {permission} on resource: {resource} \

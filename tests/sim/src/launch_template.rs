@@ -1,5 +1,7 @@
 //! EC2 launch templates, and reading them through Cloud Control.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -15,6 +17,8 @@ pub struct LaunchTemplate {
     pub default_version: u32,
     /// The LaunchTemplateData of each version, from version 1. Versions are only ever added.
     pub versions: Vec<Value>,
+    /// The tags on the launch template itself, not those that it gives to instances.
+    pub tags: BTreeMap<String, String>,
 }
 
 impl LaunchTemplate {
@@ -75,6 +79,11 @@ impl LaunchTemplateSeed {
         Self { versions: image_ids.iter().map(|id| json!({"ImageId": id})).collect(), ..self }
     }
 
+    /// One version for each LaunchTemplateData.
+    pub fn data(self, versions: &[Value]) -> Self {
+        Self { versions: versions.to_vec(), ..self }
+    }
+
     pub fn default_version(self, default_version: u32) -> Self {
         Self { default_version, ..self }
     }
@@ -92,8 +101,15 @@ impl World {
     pub fn add_launch_template(&mut self, seed: LaunchTemplateSeed) -> String {
         let LaunchTemplateSeed { name, id, default_version, versions } = seed;
         let id = id.unwrap_or_else(|| self.new_launch_template_id());
-        let environment = self.home.clone();
-        self.launch_templates.push(LaunchTemplate { environment, id: id.clone(), name, default_version, versions });
+        let (environment, tags) = (self.home.clone(), BTreeMap::new());
+        self.launch_templates.push(LaunchTemplate {
+            environment,
+            id: id.clone(),
+            name,
+            default_version,
+            versions,
+            tags,
+        });
         id
     }
 

@@ -58,7 +58,7 @@ pub struct PageSizes {
     pub updates: usize,
     pub changes: usize,
     pub events: usize,
-    /// Stacks, resources, change sets, exports and imports.
+    /// Stacks, resources, change sets, exports, imports, and launch templates and their versions.
     pub listings: usize,
 }
 

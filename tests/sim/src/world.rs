@@ -12,7 +12,9 @@ use crate::faults::{Faults, Moment};
 use crate::ids::Ids;
 use crate::lambda::Lambda;
 use crate::s3::Buckets;
+use crate::secrets::Secrets;
 use crate::shape::without_nulls;
+use crate::ssm::ParameterStore;
 use crate::sts::Sessions;
 use crate::{
     Action, ApiError, Caller, Effect, Environment, LaunchTemplate, Origin, Outcome, PageSizes, Request, Switches,
@@ -38,6 +40,8 @@ pub struct World {
     pub(crate) launch_templates: Vec<LaunchTemplate>,
     pub(crate) sessions: Sessions,
     pub(crate) buckets: Buckets,
+    pub(crate) parameter_store: ParameterStore,
+    pub(crate) secrets: Secrets,
     pub(crate) cfn: CloudFormation,
     pub(crate) lambda: Lambda,
     /// Where response URLs point.
@@ -68,6 +72,8 @@ impl World {
             launch_templates: Vec::new(),
             sessions: Sessions::default(),
             buckets: Buckets::default(),
+            parameter_store: ParameterStore::new(),
+            secrets: Secrets::new(),
             cfn: CloudFormation::default(),
             lambda: Lambda::default(),
             // Nothing can listen on port 0.
@@ -188,6 +194,10 @@ impl World {
             Action::AssumeRole => self.assume_role(input),
             Action::GetCallerIdentity => Ok(crate::sts::caller_identity(caller)),
             Action::GetResource => self.get_resource(environment, input),
+            Action::GetParameter => self.get_parameter(environment, input),
+            Action::GetParameters => self.get_parameters(environment, input),
+            Action::DescribeLaunchTemplates => self.describe_launch_templates(environment, input),
+            Action::DescribeLaunchTemplateVersions => self.describe_launch_template_versions(environment, input),
             Action::GetObject => self.get_object(input),
             Action::HeadObject => self.head_object(input),
             Action::PutObject => self.put_object(input),

@@ -81,10 +81,6 @@ impl World {
         self.cfn.planted_failures.push((logical_id.into(), reason.into()));
     }
 
-    pub fn set_ssm_parameter(&mut self, name: &str, value: &str) {
-        self.cfn.ssm.insert((self.home.clone(), name.into()), value.into());
-    }
-
     /// Deploys a stack that does nothing but export this value.
     pub fn add_export(&mut self, name: &str, value: &str) {
         let template = json!({

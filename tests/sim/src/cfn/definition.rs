@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::parameters::Parameters;
 use super::template::{Evaluator, Read, UNKNOWN, expand_loops, members, parse, texts};
 use super::{Tags, schema};
+use crate::s3::version_id_in;
 use crate::{ApiError, Environment, World};
 
 const MAX_TEMPLATE_IN_S3: usize = 1024 * 1024;
@@ -163,18 +164,18 @@ impl World {
         let unsupported = || ApiError::validation("TemplateURL must be a supported URL.");
         let address = url.strip_prefix("https://").or_else(|| url.strip_prefix(&self.endpoint));
         let (host, path) = address.and_then(|it| it.split_once('/')).ok_or_else(unsupported)?;
-        let path = percent_decode_str(path.split('?').next().unwrap_or(path)).decode_utf8_lossy();
+        let (path, query) = path.split_once('?').unwrap_or((path, ""));
+        let path = percent_decode_str(path).decode_utf8_lossy();
         let (bucket, key) = match host.rsplit_once(".s3.").or_else(|| host.rsplit_once(".s3-")) {
             Some((bucket, _)) => (bucket, &*path),
             None if host.is_empty() || host.starts_with("s3") => path.split_once('/').ok_or_else(unsupported)?,
             None => return Err(unsupported()),
         };
-        match self.object(bucket, key) {
-            None => Err(ApiError::validation("S3 error: The specified key does not exist.")),
-            Some(text) if text.len() > MAX_TEMPLATE_IN_S3 => {
-                Err(ApiError::validation("Template may not exceed 1000000 bytes in size."))
-            }
-            Some(text) => Ok(text.into()),
+        let object = self.find_object(bucket, key, version_id_in(query).as_deref());
+        let text = &object.map_err(|error| ApiError::validation(format!("S3 error: {}", error.message)))?.body;
+        if text.len() > MAX_TEMPLATE_IN_S3 {
+            return Err(ApiError::validation("Template may not exceed 1000000 bytes in size."));
         }
+        Ok(text.clone())
     }
 }

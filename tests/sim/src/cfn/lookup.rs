@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::definition::Definition;
 use super::template::{Evaluator, Read, members};
 use super::{Output, Resource, Stack};
+use crate::ssm::ParameterType;
 use crate::{Environment, World};
 
 pub(super) type Resources = BTreeMap<String, Resource>;
@@ -66,11 +67,17 @@ impl World {
         text.map(Value::from)
     }
 
-    /// Every account counts as bootstrapped for the CDK.
+    /// The value of a parameter that is not secure.
     pub(super) fn ssm_value(&self, environment: &Environment, name: &str) -> Result<String, String> {
-        let bootstrap = (name.starts_with("/cdk-bootstrap/") && name.ends_with("/version")).then(|| "30".into());
-        let found = self.cfn.ssm.get(&(environment.clone(), name.into())).cloned().or(bootstrap);
-        found.ok_or_else(|| format!("Unable to fetch parameters [{name}] from parameter store for this account."))
+        let Ok(found) = self.find_parameter(environment, name) else {
+            return Err(format!("Unable to fetch parameters [{name}] from parameter store for this account."));
+        };
+        if found.kind == ParameterType::SecureString {
+            return Err(format!(
+                "Parameters [{name}] referenced by template have types not supported by CloudFormation."
+            ));
+        }
+        Ok(found.value)
     }
 
     /// The exporting stack, name and value of each export.

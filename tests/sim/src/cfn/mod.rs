@@ -29,8 +29,6 @@ pub(crate) use handlers::RESPONSE_BUCKET;
 pub use handlers::{CustomRequest, CustomResponse};
 pub use stack::{Output, Resource, Stack, StackEvent, StackStatus};
 
-use crate::Environment;
-
 type Tags = BTreeMap<String, String>;
 
 #[derive(Default)]
@@ -39,7 +37,6 @@ pub(crate) struct CloudFormation {
     stacks: Vec<Stack>,
     change_sets: Vec<ChangeSet>,
     custom_requests: Vec<CustomRequest>,
-    ssm: BTreeMap<(Environment, String), String>,
     /// Logical id and reason, for each operation that a test wants to fail.
     pub planted_failures: Vec<(String, String)>,
 }

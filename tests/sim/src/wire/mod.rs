@@ -1,5 +1,6 @@
 //! Between HTTP and API calls, in each service's protocol.
 
+mod ec2;
 mod json;
 mod lambda;
 mod query;
@@ -37,7 +38,9 @@ impl CredentialScope {
 pub(crate) fn decode(service: Service, request: &Request<Bytes>) -> Result<(Action, Value), ApiError> {
     let call = match service {
         Service::Eks => rest_json::decode(request),
-        Service::CloudControl => json::decode(request),
+        Service::CloudControl => json::CLOUD_CONTROL.decode(request),
+        Service::Ssm => json::SSM.decode(request),
+        Service::Ec2 => ec2::decode(request),
         Service::Sts | Service::CloudFormation => query::decode(request),
         Service::S3 => s3::decode(request),
         Service::Lambda => lambda::decode(request),
@@ -52,7 +55,9 @@ pub(crate) fn encode(action: Action, answer: Answer) -> Response<Bytes> {
     match (action.service(), answer) {
         (service, Err(error)) => encode_error(service, &error),
         (Service::Eks, Ok(output)) => rest_json::encode(output),
-        (Service::CloudControl, Ok(output)) => json::encode(&output),
+        (Service::CloudControl, Ok(output)) => json::CLOUD_CONTROL.encode(output),
+        (Service::Ssm, Ok(output)) => json::SSM.encode(output),
+        (Service::Ec2, Ok(output)) => ec2::encode(action, &output),
         (Service::Sts | Service::CloudFormation, Ok(output)) => query::encode(action, &output),
         (Service::S3, Ok(output)) => s3::encode(&output),
         (Service::Lambda, Ok(_)) => lambda::accepted(),
@@ -62,7 +67,9 @@ pub(crate) fn encode(action: Action, answer: Answer) -> Response<Bytes> {
 pub(crate) fn encode_error(service: Service, error: &ApiError) -> Response<Bytes> {
     match service {
         Service::Eks | Service::Lambda => rest_json::encode_error(error),
-        Service::CloudControl => json::encode_error(error),
+        Service::CloudControl => json::CLOUD_CONTROL.encode_error(error),
+        Service::Ssm => json::SSM.encode_error(error),
+        Service::Ec2 => ec2::encode_error(error),
         Service::Sts | Service::CloudFormation => query::encode_error(error),
         Service::S3 => s3::encode_error(error),
     }

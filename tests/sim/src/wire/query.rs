@@ -23,9 +23,9 @@ pub fn decode(request: &Request<Bytes>) -> Option<(Action, Value)> {
 }
 
 /// The place that a path such as `Tags.member.1.Key` names, made if need be.
-fn slot<'a>(root: &'a mut Value, path: &str) -> Option<&'a mut Value> {
+pub fn slot<'a>(root: &'a mut Value, path: &str) -> Option<&'a mut Value> {
     path.split('.').filter(|step| *step != "member").try_fold(root, |parent, step| {
-        let position = step.parse::<u8>().ok();
+        let position = step.parse::<u16>().ok();
         if parent.is_null() {
             *parent = if position.is_some() { json!([]) } else { json!({}) };
         }
@@ -71,12 +71,16 @@ pub fn encode_error(error: &ApiError) -> Response<Bytes> {
     response(error.status, &[CONTENT_TYPE], xml("ErrorResponse", &body))
 }
 
+pub fn escaped(text: &str) -> String {
+    // An XML parser would turn a bare carriage return into a line feed.
+    escape(text).replace('\r', "&#13;")
+}
+
 pub fn xml(name: &str, value: &Value) -> String {
     let content = match value {
         Value::Object(members) => members.iter().map(|(name, member)| xml(name, member)).collect(),
         Value::Array(items) => items.iter().map(|item| xml("member", item)).collect(),
-        // An XML parser would turn a bare carriage return into a line feed.
-        Value::String(text) => escape(text).replace('\r', "&#13;"),
+        Value::String(text) => escaped(text),
         other => other.to_string(),
     };
     format!("<{name}>{content}</{name}>")

@@ -58,6 +58,6 @@ pub fn encode_error(error: &ApiError) -> Response<Bytes> {
     response(error.status, &headers, json!({"message": error.message}).to_string())
 }
 
-fn epoch_seconds(date: &str) -> Option<f64> {
+pub fn epoch_seconds(date: &str) -> Option<f64> {
     Some(humantime::parse_rfc3339(date).ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs_f64())
 }

@@ -6,11 +6,15 @@ use serde_json::{Value, json};
 
 use super::query::{CONTENT_TYPE, xml};
 use super::{REQUEST_ID, percent_decoded, response};
+use crate::s3::version_id_in;
 use crate::{Action, ApiError};
 
 pub fn decode(request: &Request<Bytes>) -> Option<(Action, Value)> {
     let (bucket, key) = request.uri().path().strip_prefix('/')?.split_once('/').filter(|(_, key)| !key.is_empty())?;
     let mut input = json!({"Bucket": bucket, "Key": percent_decoded(key)});
+    if let Some(version_id) = request.uri().query().and_then(version_id_in) {
+        input["VersionId"] = version_id.into();
+    }
     let action = match request.method().as_str() {
         "GET" => Action::GetObject,
         "HEAD" => Action::HeadObject,
@@ -42,7 +46,11 @@ fn unchunked(mut rest: &[u8]) -> Option<Vec<u8>> {
 pub fn encode(output: &Value) -> Response<Bytes> {
     let text = |name: &str| output[name].as_str().unwrap_or_default();
     let length = output["ContentLength"].as_u64().unwrap_or(0).to_string();
-    response(200, &[("etag", text("ETag")), ("content-length", &length)], text("Body").into())
+    let mut headers = vec![("etag", text("ETag")), ("content-length", &length)];
+    if let Some(version_id) = output["VersionId"].as_str() {
+        headers.push(("x-amz-version-id", version_id));
+    }
+    response(200, &headers, text("Body").into())
 }
 
 pub fn encode_error(error: &ApiError) -> Response<Bytes> {

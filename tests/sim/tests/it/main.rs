@@ -2,8 +2,11 @@
 
 mod change_sets;
 mod custom_resources;
+mod ec2;
 mod eks;
 mod runtime;
+mod s3;
+mod ssm;
 mod stacks;
 mod templates;
 mod wire;

@@ -5,10 +5,22 @@ use ngplan_sim::*;
 
 /// The raw reply to one request; empty if the connection was dropped.
 pub fn send(sim: &Sim, access_key: &str, service: &str, request_line: &str, body: &str) -> String {
+    send_with_headers(sim, access_key, service, request_line, "", body)
+}
+
+/// Each header ends with `\r\n`.
+pub fn send_with_headers(
+    sim: &Sim,
+    access_key: &str,
+    service: &str,
+    request_line: &str,
+    headers: &str,
+    body: &str,
+) -> String {
     let mut stream = TcpStream::connect(sim.endpoint().trim_start_matches("http://")).unwrap();
     let scope = format!("{access_key}/20270101/eu-west-1/{service}/aws4_request");
     let request = format!(
-        "{request_line} HTTP/1.1\r\nhost: sim\r\nconnection: close\r\ncontent-length: {}\r\n\
+        "{request_line} HTTP/1.1\r\n{headers}host: sim\r\nconnection: close\r\ncontent-length: {}\r\n\
          authorization: AWS4-HMAC-SHA256 Credential={scope}, Signature=0\r\n\r\n{body}",
         body.len()
     );
