@@ -49,6 +49,9 @@ fn covers(planned: &OtherResource, found: &OtherResource) -> bool {
     if planned.action == Action::Update {
         return is_it && IMMUTABLE.iter().any(|ending| found.type_name.ends_with(ending));
     }
+    if planned.action == Action::Replace {
+        return is_it && found.action == Action::Replace;
+    }
     // A nested stack that comes or goes takes its resources with it.
     is_it || found.nested.starts_with(&[planned.nested.clone(), vec![planned.logical_id.clone()]].concat())
 }

@@ -2,7 +2,7 @@
 
 use crate::nodegroup::release::Minor;
 use crate::template::evaluate::{Resource, Side};
-use crate::template::resource_types::known_type;
+use crate::template::resource_types::stable_type;
 use crate::template::value::Value;
 
 pub struct Clusters<'a>(Vec<Resource<'a>>);
@@ -25,7 +25,7 @@ impl<'a> Clusters<'a> {
 }
 
 fn version_path(resource: &Resource<'_>) -> Option<&'static str> {
-    known_type(resource.type_name())?.kubernetes_version
+    stable_type(resource.type_name())?.kubernetes_version
 }
 
 fn version_value(cluster: &Resource<'_>) -> Value {

@@ -13,6 +13,7 @@ mod findings;
 mod inspection;
 mod limits;
 mod purity;
+mod replacements;
 mod saved_plans;
 mod stack;
 mod support;

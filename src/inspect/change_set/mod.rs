@@ -14,7 +14,7 @@ use crate::nodegroup::release::Minor;
 use crate::nodegroup::{NodegroupName, Property, Reading};
 use crate::plan::{Action, Address, Binding, Code, Finding, OtherResource, Severity, StackId};
 use crate::template::compare::differences;
-use crate::template::resource_types::{CUSTOM_UPDATE, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, known_type};
+use crate::template::resource_types::{CUSTOM_UPDATE, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, stable_type};
 use crate::template::value::{Movement, Value};
 use page::ChangeSetPage;
 use views::{Merged, Views};
@@ -150,7 +150,7 @@ fn is_changed_template(views: &Views<'_>) -> bool {
 /// `Some` if the resource is a cluster whose version changes, with the new version if it is told.
 fn control_plane_upgrade(views: Views<'_>) -> Option<Option<Minor>> {
     let path =
-        known_type(&views.change.resource_type)?.kubernetes_version.filter(|_| views.change.action == "Modify")?;
+        stable_type(&views.change.resource_type)?.kubernetes_version.filter(|_| views.change.action == "Modify")?;
     match views.sides() {
         Some((old, new)) if !differences(path, &old.at(path), &new.at(path)).is_empty() => {
             Some(new.at(path).shown().and_then(|version| Minor::parse(&version)))

@@ -5,7 +5,7 @@ use super::views::{Merged, Views};
 use crate::nodegroup::Property;
 use crate::plan::Kind;
 use crate::template::compare::{differences, strongest};
-use crate::template::resource_types::{LATEST_VERSION, LAUNCH_TEMPLATE, known_type};
+use crate::template::resource_types::{LATEST_VERSION, LAUNCH_TEMPLATE, changes_when_replaced, stable_type};
 use crate::template::value::{Movement, Step, Symbol, Value};
 
 const DATA: &str = "LaunchTemplateData";
@@ -118,19 +118,23 @@ fn ripple(stack: &Merged<'_>, property: &Property, detail: &Detail) -> Option<(P
     let is_version = *property == Property::LaunchTemplate && attribute.contains("Version");
     let property = if is_version { Property::LaunchTemplateVersion } else { property.clone() };
     let source = stack.resources.get(logical_id).copied();
-    let is_known = source.is_some_and(|source| known_type(&source.change.resource_type).is_some());
+    let is_stable = source.is_some_and(|source| stable_type(&source.change.resource_type).is_some());
     let movement =
         match source.map(|source| (source, source.change.action.as_str(), source.change.replacement.as_deref())) {
-            Some((_, "Add", _)) => movement(is_known, format!("{logical_id} is created")),
-            Some((_, _, Some("True"))) => movement(is_known, format!("{logical_id} is replaced")),
+            Some((_, "Add", _)) => movement(is_stable, format!("{logical_id} is created")),
+            Some((source, _, Some("True"))) => {
+                let attribute = if attribute.is_empty() { None } else { Some(attribute) };
+                let certain = changes_when_replaced(&source.change.resource_type, attribute);
+                movement(certain, format!("{logical_id} is replaced"))
+            }
             Some((source, ..)) if source.change.resource_type == LAUNCH_TEMPLATE && attribute == LATEST_VERSION => {
                 new_version(stack, source)
             }
-            Some((_, _, Some("False"))) if is_known => return None,
+            Some((_, _, Some("False"))) if is_stable => return None,
             _ => movement(false, format!("{entity} may change")),
         };
     // A value from a resource of an unknown type, or from a nested stack, is more likely a version than an id.
-    let is_guess = property == Property::LaunchTemplate && !is_known;
+    let is_guess = property == Property::LaunchTemplate && !is_stable;
     Some((if is_guess { Property::LaunchTemplateVersion } else { property }, movement))
 }
 

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::{Scope, Section};
-use crate::nodegroup::Property;
-use crate::plan::{Address, Kind};
+use crate::plan::Address;
 use crate::template::app::ResourceKey;
 use crate::template::compare::{Difference, differences, strongest};
 use crate::template::document::{Name, Node};
 use crate::template::resource_types::{
-    DEFAULT_VERSION, LATEST_VERSION, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, is_tag_property, known_type,
+    CreateOnly, DEFAULT_VERSION, KnownType, LATEST_VERSION, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP,
+    changes_when_replaced, is_tag_property, known_type, stable_type,
 };
 use crate::template::value::{Movement, Step, Symbol, Value};
 
@@ -26,7 +26,16 @@ pub struct Resource<'a> {
 pub struct Fate {
     pub created: bool,
     pub differences: Vec<Difference>,
+    /// It is certain only if the resource is surely replaced. Otherwise it may be, or may get new attributes.
     pub replaced: Option<Movement>,
+}
+
+/// What one difference does to a resource, the gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Effect {
+    Replaces,
+    MayReplace,
+    MayChangeAttributes,
 }
 
 impl<'a> Scope<'a> {
@@ -148,41 +157,33 @@ impl<'a> Resource<'a> {
     }
 
     fn replacement(&self, differences: &[Difference]) -> Option<Movement> {
-        let known = known_type(self.type_name());
-        let verdict = |difference: &Difference| {
+        if differences.is_empty() {
+            return None;
+        }
+        let is_stable = stable_type(self.type_name()).is_some();
+        let create_only: Vec<_> = known_type(self.type_name()).into_iter().flat_map(KnownType::create_only).collect();
+        let effects = differences.iter().filter_map(|difference| {
+            let effect = create_only.iter().filter_map(|property| effect_through(property, difference)).min();
             // Deeper down, `tags` may be anything, such as the filter of a lookup.
             let is_own_tag = difference.path.first().is_some_and(|name| is_tag_property(name));
-            let Some(known) = known else { return (!is_own_tag).then_some(false) };
-            let changed = difference.dotted_path();
-            // A difference above a create-only property replaces only if that property differs too.
-            let touches = |path: &&str| match path.strip_prefix(&changed) {
-                Some(below) if changed.is_empty() || below.starts_with('.') => {
-                    let below = below.trim_start_matches('.');
-                    !difference.before.at(below).same(&difference.after.at(below))
-                }
-                _ => changed.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
-            };
-            let nodegroup = Property::all().filter(|p| known.name == NODEGROUP && p.kind() == Kind::Replacement);
-            if known.create_only.iter().copied().chain(nodegroup.map(|p| p.name())).any(|path| touches(&path)) {
-                Some(difference.certain)
-            } else {
-                known.sometimes_create_only.iter().any(touches).then_some(false)
+            if effect.is_none() && (is_stable || is_own_tag) {
+                return None;
             }
-        };
-        let (certain, difference) =
-            differences.iter().filter_map(|d| Some((verdict(d)?, d))).min_by_key(|(certain, _)| !certain)?;
-        let outcome = match (known, certain) {
-            (None, _) => "may get new attributes",
-            (_, true) => "is replaced",
-            (_, false) => "may be replaced",
+            Some((effect.unwrap_or(Effect::MayChangeAttributes), difference))
+        });
+        let (effect, difference) = effects.min_by_key(|(effect, _)| *effect)?;
+        let outcome = match effect {
+            Effect::Replaces => "is replaced",
+            Effect::MayReplace => "may be replaced",
+            Effect::MayChangeAttributes => "may get new attributes",
         };
         let mut cause = difference.cause_in(&self.logical_id);
-        if known.is_none() {
+        if !is_stable {
             // A resource of any other type may hold secrets that ngplan cannot recognise.
             cause = cause.iter().map(Step::without_values).collect();
         }
         cause.push(Step::says(format!("{} {outcome}", self.logical_id)));
-        Some(Movement { certain, cause, place: difference.place.clone(), tags_only: false })
+        Some(Movement { certain: effect == Effect::Replaces, cause, place: difference.place.clone(), tags_only: false })
     }
 
     /// Why a launch template gets a new version, if it does.
@@ -216,7 +217,7 @@ impl<'a> Resource<'a> {
         {
             return output.read_through(|| format!("output {name} of {} changes", self.logical_id));
         }
-        let id_attribute = known_type(self.type_name()).and_then(|known| known.id_attribute);
+        let id_attribute = stable_type(self.type_name()).and_then(|stable| stable.id_attribute);
         let attribute = attribute.filter(|&attribute| Some(attribute) != id_attribute);
         let mut value = self.own_attribute(attribute);
         value.origin.attribute_of = Some(Rc::new((self.key(), attribute.map(Name::from))));
@@ -224,9 +225,9 @@ impl<'a> Resource<'a> {
     }
 
     fn own_attribute(&self, attribute: Option<&str>) -> Value {
-        let (known, fate) = (known_type(self.type_name()), self.fate());
+        let (stable, fate) = (stable_type(self.type_name()), self.fate());
         let named_by = match attribute {
-            None => known.and_then(|known| known.named_by),
+            None => stable.and_then(|stable| stable.named_by),
             Some(name @ ("ClusterName" | "NodegroupName")) if self.type_name() == NODEGROUP => Some(name),
             Some(_) => None,
         };
@@ -239,11 +240,12 @@ impl<'a> Resource<'a> {
         if fate.created {
             let cause = vec![Step::says(format!("{} is created", self.logical_id))];
             let place = Some(self.scope.place(self.node.line));
-            let movement = Movement { certain: known.is_some(), cause, place, tags_only: false };
+            let movement = Movement { certain: stable.is_some(), cause, place, tags_only: false };
             return name().unwrap_or_else(|| moved(label, movement));
         }
         if let Some(movement) = &fate.replaced {
-            return moved(format!("{label}, after the deployment"), movement.clone());
+            let certain = movement.certain && changes_when_replaced(self.type_name(), attribute);
+            return moved(format!("{label}, after the deployment"), Movement { certain, ..movement.clone() });
         }
         if is_version
             && attribute == Some(LATEST_VERSION)
@@ -253,8 +255,28 @@ impl<'a> Resource<'a> {
         }
         let deployed = self.previous().unwrap_or_else(|| self.clone()).physical_id().filter(|_| attribute.is_none());
         deployed.map(Value::text).or_else(name).unwrap_or_else(|| {
-            let distinct = known.is_some() && !is_version && self.type_name() != NODEGROUP;
+            let distinct = stable.is_some() && !is_version && self.type_name() != NODEGROUP;
             Value::symbol(Symbol::Attribute { resource: self.key(), attribute: attribute.map(Name::from), distinct })
         })
     }
+}
+
+/// What a difference does by way of one create-only property. `None` if it leaves that property alone.
+fn effect_through(property: &CreateOnly, difference: &Difference) -> Option<Effect> {
+    let mut names = property.path.split('.');
+    if !difference.path.iter().zip(&mut names).all(|(changed, name)| name == "*" || **changed == *name) {
+        return None;
+    }
+    let mut certain = difference.certain && property.always_replaces;
+    // The difference may be above the property, and then it counts only if the property differs too.
+    let (mut before, mut after) = (difference.before.clone(), difference.after.clone());
+    for name in names {
+        if name == "*" {
+            // Whether a list that gains or loses items counts as a change to their properties is not established.
+            return Some(Effect::MayReplace);
+        }
+        (before, after) = (before.field(name), after.field(name));
+        certain &= strongest(&differences(name, &before, &after))?.certain;
+    }
+    Some(if certain { Effect::Replaces } else { Effect::MayReplace })
 }
