@@ -4,6 +4,7 @@ use super::{Subject, listed};
 use crate::inspect::{Diff, Presence};
 use crate::nodegroup::Property;
 use crate::plan::{Code, Finding, Kind, Severity};
+use crate::template::value::Step;
 
 pub fn name_collision(it: &Subject<'_>) -> Option<Finding> {
     let diff = it.diff;
@@ -34,7 +35,20 @@ pub fn possible_replacement(it: &Subject<'_>) -> Option<Finding> {
     let message = format!("{it} is replaced if {} turns out to change", listed(edits().map(|edit| edit.property()))?);
     let finding =
         it.warning(Code::PossibleReplacement, message, "give the parameters their values, or inspect a change set")?;
-    Some(finding.details(edits().filter(|edit| edit.change.cause.len() > 1).map(|edit| edit.change.cause.join(" > "))))
+    Some(
+        finding.details(edits().filter(|edit| edit.change.cause.len() > 1).map(|edit| in_one_line(&edit.change.cause))),
+    )
+}
+
+fn in_one_line(cause: &[String]) -> String {
+    let mut line = String::new();
+    for link in cause {
+        if !line.is_empty() {
+            line.push_str(if Step::as_sibling(link).is_some() { ", " } else { " > " });
+        }
+        line.push_str(link);
+    }
+    line
 }
 
 pub fn launch_template_swapped(it: &Subject<'_>) -> Option<Finding> {

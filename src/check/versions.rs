@@ -124,9 +124,15 @@ pub fn downgrade(it: &Subject<'_>) -> Option<Finding> {
 }
 
 pub fn tag_only_roll(it: &Subject<'_>) -> Option<Finding> {
-    let only_tags =
-        it.diff.rolls() && it.diff.edits_of(Kind::Version).all(|edit| edit.change.certain && edit.tags_only);
-    let message = only_tags.then(|| format!("every node of {it} is replaced only to change a tag"))?;
+    let (certain, uncertain): (Vec<_>, Vec<_>) = it.diff.edits_of(Kind::Version).partition(|edit| edit.change.certain);
+    if !it.diff.rolls() || certain.is_empty() || !certain.iter().all(|edit| edit.tags_only) {
+        return None;
+    }
+    let message = if uncertain.is_empty() && !certain.iter().any(|edit| edit.has_doubtful_cause) {
+        format!("every node of {it} is replaced only to change a tag")
+    } else {
+        format!("every node of {it} is replaced to change a tag, even if nothing else turns out to change")
+    };
     it.warning(Code::TagOnlyRoll, message, "keep tags that change often out of the launch template's TagSpecifications")
 }
 

@@ -16,8 +16,10 @@ pub struct Edit {
     pub held: Value,
     /// Every changed part has a known new value.
     pub known: bool,
-    /// Its only cause is a tag.
+    /// The only edits that are certain to cause it are to tags.
     pub tags_only: bool,
+    /// Beside the certain edits that cause it, there are some that may not happen.
+    pub has_doubtful_cause: bool,
     /// Why it cannot be held.
     pub unholdable: Option<&'static str>,
 }
@@ -61,7 +63,8 @@ pub fn edits(logical_id: &str, old: &Value, new: &Value) -> Vec<Edit> {
         };
         let known = found.iter().all(|difference| difference.after.is_literal());
         let tags_only = main.ripple.as_ref().is_some_and(|ripple| ripple.tags_only);
-        Some(Edit { change, held: before, known, tags_only, unholdable: None })
+        let has_doubtful_cause = main.trail.iter().any(|step| step.is_doubtful);
+        Some(Edit { change, held: before, known, tags_only, has_doubtful_cause, unholdable: None })
     };
     let known = Property::all().filter_map(edit);
     known.chain(unknown.iter().filter_map(edit)).collect()

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{BOLD, safe, style_of, words};
 use crate::plan::{Finding, Nodegroup, Plan};
+use crate::template::value::Step;
 
 /// `next` is the step that the user takes from here.
 pub fn plan(plan: &Plan, next: Option<&str>) -> String {
@@ -60,9 +61,14 @@ fn nodegroup(nodegroup: &Nodegroup) -> String {
                 format!("    {:width$}  {}  {}", change.kind.to_string(), safe(name), safe(values))
             }),
         );
-        let leads = ["because"].into_iter().chain(std::iter::repeat(">"));
-        let links = leads.zip(words::because(change));
-        lines.extend(links.map(|(lead, link)| format!("    {:width$}  {lead:>7} {}", "", safe(link))));
+        for (index, link) in words::because(change).iter().enumerate() {
+            let (lead, link) = match Step::as_sibling(link) {
+                Some(sibling) => ("and", sibling),
+                None if index == 0 => ("because", link.as_str()),
+                None => (">", link.as_str()),
+            };
+            lines.push(format!("    {:width$}  {lead:>7} {}", "", safe(link)));
+        }
         if let Some((line, place)) = lines.last_mut().zip(words::place(change)) {
             line.push_str(&format!("  ({})", safe(place)));
         }

@@ -1,5 +1,7 @@
 //! The differences between two values, and how sure each one is.
 
+pub mod launch_template;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::document::Name;
@@ -42,20 +44,28 @@ impl Difference {
 
     /// The cause of a change to `owner`, ending with this difference. User data never gives its values away.
     pub fn cause_in(&self, owner: &str) -> Vec<Step> {
-        let own = match self.path.as_slice() {
-            [.., list, key] if &**list == "Tags" => Step::edit(format!("tag {key}"), &self.before, &self.after),
-            _ => Step::edit(format!("{owner}.{}", self.dotted_path()), &self.before, &self.after),
-        };
         let is_text = |value: &Value| value.as_text().is_some();
+        let is_user_data = self.path.iter().any(|name| name.eq_ignore_ascii_case("UserData"));
+        // Anything but a plain text may have user data inside.
+        let is_plain = !is_user_data && self.dotted_path() != "LaunchTemplateData";
+        let shows_added_value = is_plain && !self.is_tag() && self.before.is_absent() && is_text(&self.after);
+        let shows_values = shows_added_value || (is_plain && is_text(&self.before) && is_text(&self.after));
+        let subject = match self.path.as_slice() {
+            [.., list, key] if &**list == "Tags" => format!("tag {key}"),
+            _ => format!("{owner}.{}", self.dotted_path()),
+        };
+        let own = if shows_values {
+            Step::with_values(subject, &self.before, &self.after)
+        } else {
+            Step::edit(subject, &self.before, &self.after)
+        };
         let mut steps: Vec<Step> = self.trail.iter().cloned().chain([own]).collect();
         // The edit and the last links are what a reader needs of a long chain.
         const LONGEST_CAUSE: usize = 16;
         if steps.len() > LONGEST_CAUSE {
             steps.splice(LONGEST_CAUSE / 2..=steps.len() - LONGEST_CAUSE / 2, [Step::says("...")]);
         }
-        // Anything but a plain text may have user data inside.
-        let is_data = self.path.iter().any(|name| &**name == "UserData") || self.dotted_path() == "LaunchTemplateData";
-        if !(is_text(&self.before) && is_text(&self.after)) || is_data {
+        if !shows_values {
             steps = steps.iter().map(Step::without_values).collect();
         }
         steps

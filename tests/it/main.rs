@@ -11,6 +11,7 @@ mod escaping;
 mod files;
 mod findings;
 mod inspection;
+mod launch_template_edits;
 mod limits;
 mod purity;
 mod replacements;

@@ -1,14 +1,15 @@
 //! A nodegroup's two sides, from what the two views say of it.
 
+use std::collections::BTreeSet;
+
 use super::page::Detail;
 use super::views::{Merged, Views};
 use crate::nodegroup::Property;
 use crate::plan::Kind;
-use crate::template::compare::{differences, strongest};
+use crate::template::compare::launch_template::DATA;
+use crate::template::compare::{differences, launch_template};
 use crate::template::resource_types::{LATEST_VERSION, LAUNCH_TEMPLATE, changes_when_replaced, stable_type};
 use crate::template::value::{Movement, Step, Symbol, Value};
-
-const DATA: &str = "LaunchTemplateData";
 
 pub fn sides(stack: &Merged<'_>, views: Views<'_>) -> (Value, Value) {
     let told = views.sides();
@@ -140,17 +141,34 @@ fn ripple(stack: &Merged<'_>, property: &Property, detail: &Detail) -> Option<(P
 
 pub fn new_version(stack: &Merged<'_>, template: Views<'_>) -> Movement {
     let logical_id = &template.change.logical_resource_id;
-    let data = template.sides().map(|(old, new)| (old.field(DATA), new.field(DATA)));
-    let found = data.as_ref().map(|(old, new)| differences(DATA, old, new)).unwrap_or_default();
+    let sides = template.sides();
+    let found = sides.as_ref().map(|(old, new)| differences("", old, new)).unwrap_or_default();
+    let data = sides.map(|(old, new)| (old.field(DATA), new.field(DATA)));
     let is_listed =
         template.details().any(|detail| detail.target.name.as_deref() == Some(DATA) && detail.evaluation == "Static");
     let is_disproved = data.map_or(stack.has_values_view, |(old, new)| old.same(&new) && old.known);
-    let certain = found.iter().any(|difference| difference.certain) || (is_listed && !is_disproved);
-    let mut cause = strongest(&found)
-        .map_or_else(|| vec![Step::says(format!("{logical_id} changes"))], |edit| edit.cause_in(logical_id));
-    cause.push(Step::says(format!(
-        "{logical_id} {}",
-        if certain { "gets a new version" } else { "may get a new version" }
-    )));
-    Movement { certain, cause, place: None, tags_only: !found.is_empty() && found.iter().all(|edit| edit.is_tag()) }
+    let mut movement = launch_template::new_version(logical_id, &found).unwrap_or_else(|| {
+        let mut cause = listed_edits(template);
+        cause.push(launch_template::outcome(logical_id, false));
+        Movement { certain: false, cause, place: None, tags_only: false }
+    });
+    if is_listed && !is_disproved && !movement.certain {
+        movement.certain = true;
+        movement.cause.pop();
+        movement.cause.push(launch_template::outcome(logical_id, true));
+    }
+    movement
+}
+
+/// What the details say changes in a launch template whose values are not told.
+fn listed_edits(template: Views<'_>) -> Vec<Step> {
+    let logical_id = &template.change.logical_resource_id;
+    let paths = template.details().filter_map(|detail| detail.target.path.as_deref()?.strip_prefix("/Properties/"));
+    let paths: BTreeSet<String> = paths.map(|path| path.replace('/', ".")).collect();
+    if paths.is_empty() {
+        return vec![Step::says(format!("{logical_id} changes"))];
+    }
+    let mut paths = Vec::from_iter(paths);
+    paths.sort_by_key(|path| launch_template::rank(path.split('.')));
+    launch_template::side_by_side(paths.iter().map(|path| vec![Step::says(format!("{logical_id}.{path} changes"))]))
 }

@@ -1,11 +1,12 @@
 //! Resources: what the deployment does to each, and so what happens to its `Ref` and attributes.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::{Scope, Section};
 use crate::plan::Address;
 use crate::template::app::ResourceKey;
-use crate::template::compare::{Difference, differences, strongest};
+use crate::template::compare::{Difference, differences, launch_template, strongest};
 use crate::template::document::{Name, Node};
 use crate::template::resource_types::{
     CreateOnly, DEFAULT_VERSION, KnownType, LATEST_VERSION, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP,
@@ -28,6 +29,7 @@ pub struct Fate {
     pub differences: Vec<Difference>,
     /// It is certain only if the resource is surely replaced. Otherwise it may be, or may get new attributes.
     pub replaced: Option<Movement>,
+    new_version: OnceCell<Option<Movement>>,
 }
 
 /// What one difference does to a resource, the gravest first.
@@ -149,7 +151,7 @@ impl<'a> Resource<'a> {
             None => Fate { created: true, ..Fate::default() },
             Some(old) => {
                 let differences = differences("", &old.properties(), &self.properties());
-                Fate { created: false, replaced: self.replacement(&differences), differences }
+                Fate { replaced: self.replacement(&differences), differences, ..Fate::default() }
             }
         });
         fates.borrow_mut().insert(self.logical_id.clone(), fate.clone());
@@ -188,25 +190,22 @@ impl<'a> Resource<'a> {
 
     /// Why a launch template gets a new version, if it does.
     pub fn new_version(&self) -> Option<Movement> {
+        // Many nodegroups may share a launch template, and each asks more than once.
         let fate = self.fate();
-        let (data, rest): (Vec<_>, Vec<_>) = fate
-            .differences
-            .iter()
-            .partition(|difference| difference.path.first().is_none_or(|name| &**name == "LaunchTemplateData"));
-        // Whether anything but its data makes a new version is not established.
-        let (certain, mut cause, place) = match (strongest(data.iter().copied()), strongest(rest)) {
-            (Some(edit), _) => (edit.certain, edit.cause_in(&self.logical_id), edit.place.clone()),
-            (None, Some(edit)) => (false, edit.cause_in(&self.logical_id), edit.place.clone()),
-            (None, None) => {
-                let changed = differences("", &self.scope.previous()?.stack_tags(), &self.scope.stack_tags());
-                let tag = changed.first()?;
-                let step = Step::edit(format!("stack tag {}", tag.dotted_path()), &tag.before, &tag.after);
-                (false, vec![step], Some(self.scope.place(self.node.line)))
-            }
-        };
-        let outcome = if certain { "gets a new version" } else { "may get a new version" };
-        cause.push(Step::says(format!("{} {outcome}", self.logical_id)));
-        Some(Movement { certain, cause, place, tags_only: data.iter().all(|edit| edit.is_tag()) })
+        if let Some(known) = fate.new_version.get() {
+            return known.clone();
+        }
+        let found = launch_template::new_version(&self.logical_id, &fate.differences);
+        let found = found.or_else(|| self.new_version_by_stack_tag());
+        fate.new_version.get_or_init(|| found).clone()
+    }
+
+    fn new_version_by_stack_tag(&self) -> Option<Movement> {
+        let changed = differences("", &self.scope.previous()?.stack_tags(), &self.scope.stack_tags());
+        let tag = changed.first()?;
+        let step = Step::edit(format!("stack tag {}", tag.dotted_path()), &tag.before, &tag.after);
+        let cause = vec![step, launch_template::outcome(&self.logical_id, false)];
+        Some(Movement { certain: false, cause, place: Some(self.scope.place(self.node.line)), tags_only: false })
     }
 
     /// `None` is `Ref`.

@@ -10,14 +10,21 @@ pub struct Movement {
     pub certain: bool,
     pub cause: Vec<Step>,
     pub place: Option<Place>,
+    /// The edits behind it are all to tags. If some are certain, the uncertain ones do not count.
     pub tags_only: bool,
 }
+
+/// A cause is a chain in which each link leads to the next. Where several edits have one effect, each edit after the
+/// first starts a chain of its own with this word.
+const SIBLING: &str = "and ";
 
 /// One link of a cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub subject: String,
     pub values: Option<(String, String)>,
+    /// It may not happen, although the effect at the end of the chain is certain.
+    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +35,7 @@ pub struct Place {
 
 impl Step {
     pub fn says(subject: impl Into<String>) -> Self {
-        Self { subject: abridged(subject.into()), values: None }
+        Self { subject: abridged(subject.into()), values: None, is_doubtful: false }
     }
 
     pub fn edit(subject: impl Into<String>, before: &Value, after: &Value) -> Self {
@@ -36,12 +43,30 @@ impl Step {
         match (before.is_absent(), after.is_absent()) {
             (true, _) => Self::says(format!("{subject} is added")),
             (_, true) => Self::says(format!("{subject} is removed")),
-            _ => Self { subject: abridged(subject), values: Some((abridged(before), abridged(after))) },
+            _ => Self::with_values(subject, before, after),
         }
     }
 
+    /// Shows both values, also where one is absent.
+    pub fn with_values(subject: impl Into<String>, before: &Value, after: &Value) -> Self {
+        Self { values: Some((abridged(before), abridged(after))), ..Self::says(subject) }
+    }
+
     pub fn without_values(&self) -> Self {
-        if self.values.is_some() { Self::says(format!("{} changes", self.subject)) } else { self.clone() }
+        if self.values.is_none() {
+            return self.clone();
+        }
+        Self { is_doubtful: self.is_doubtful, ..Self::says(format!("{} changes", self.subject)) }
+    }
+
+    /// Marks this step as standing beside the one before it, and not following from it.
+    pub fn make_sibling(&mut self) {
+        self.subject.insert_str(0, SIBLING);
+    }
+
+    /// The rest of a plan's link, if it was made a sibling.
+    pub fn as_sibling(link: &str) -> Option<&str> {
+        link.strip_prefix(SIBLING)
     }
 }
 
@@ -64,9 +89,13 @@ fn abridged(text: impl fmt::Display) -> String {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.values {
-            Some((before, after)) => write!(f, "{} {before} -> {after}", self.subject),
-            None => f.write_str(&self.subject),
+        f.write_str(&self.subject)?;
+        if let Some((before, after)) = &self.values {
+            write!(f, " {before} -> {after}")?;
         }
+        if self.is_doubtful {
+            f.write_str(" (uncertain)")?;
+        }
+        Ok(())
     }
 }
