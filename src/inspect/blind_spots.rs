@@ -6,7 +6,8 @@ use super::links::ExportChange;
 use crate::plan::{Code, Finding, Severity};
 use crate::template::evaluate::{Resource, Scope};
 use crate::template::references::Target;
-use crate::template::resource_types::NESTED_STACK;
+use crate::template::resource_types::{NESTED_STACK, NODEGROUP};
+use crate::template::value::{Function, Symbol, Value};
 
 const LIVE_HELP: &str = "inspect its change set too, with --stack-name and --change-set-name";
 
@@ -22,6 +23,7 @@ pub fn blind_spots(scope: Scope<'_>, exports: &[ExportChange]) -> Vec<Finding> {
 
 fn unread_content(resource: &Resource<'_>) -> Option<Finding> {
     let (what, help) = match resource.type_name() {
+        NESTED_STACK if is_unchanged(resource) => return None,
         NESTED_STACK if resource.nested_stack().is_none() => (
             "the template of nested stack",
             "plan the whole cloud assembly or a folder that has both templates, or plan against the deployed stack",
@@ -35,6 +37,45 @@ fn unread_content(resource: &Resource<'_>) -> Option<Finding> {
     };
     let message = format!("{what} {} was not found, so its nodegroups, if any, were not compared", resource.logical_id);
     Some(Finding::on(Severity::Warning, Code::NotInspected, &resource.address(), message).help(help))
+}
+
+/// A nested stack that is given the same template and the same inputs as before.
+fn is_unchanged(nested: &Resource<'_>) -> bool {
+    let Some(old) = nested.previous() else { return false };
+    let properties = nested.properties();
+    // With only one side's template at hand, its nodegroups are in the plan uncompared, and the warning says why.
+    if may_have_nodegroups(nested) || may_have_nodegroups(&old) {
+        return false;
+    }
+    names_its_content(&properties.field("TemplateURL"))
+        && properties.same(&old.properties())
+        && !properties.may_lag
+        && nested.condition().same(&old.condition())
+        && nested.scope.stack_tags().same(&old.scope.stack_tags())
+}
+
+/// Whether a nested stack's template is at hand, and has nodegroups or further stacks.
+fn may_have_nodegroups(nested: &Resource<'_>) -> bool {
+    let Some(scope) = nested.nested_stack() else { return false };
+    scope.resources().iter().any(|resource| matches!(resource.type_name(), NODEGROUP | NESTED_STACK))
+}
+
+/// Whether the same URL means the same template. The CDK, SAM and `aws cloudformation package` name the file after a
+/// hash of its content, of which MD5 is the shortest. Any other file may have been overwritten.
+fn names_its_content(url: &Value) -> bool {
+    const MD5_DIGITS: usize = 32;
+    // The bucket and the region are often not known, and then the file's name is in the last part.
+    let end = match url.as_symbol() {
+        Some(Symbol::Call(Function::Concat, parts)) => parts.last(),
+        _ => Some(url),
+    };
+    let Some(end) = end.and_then(Value::as_text) else { return false };
+    let (path, query) = end.split_once('?').unwrap_or((end, ""));
+    if query.split('&').any(|pair| pair.starts_with("versionId=") && pair != "versionId=null") {
+        return true;
+    }
+    let file = path.rsplit('/').next().unwrap_or_default();
+    file.split(|c: char| !c.is_ascii_hexdigit()).any(|digits| digits.len() >= MD5_DIGITS)
 }
 
 fn macros(scope: Scope<'_>) -> impl Iterator<Item = Finding> {

@@ -174,3 +174,26 @@ fn what_may_not_happen_does_not_block() {
     let block = BEFORE.set("CapacityType: CAPACITY_BLOCK");
     compare(&block, &block, "--tag a=b").exits(0).finds("warning capacity-block-not-empty");
 }
+
+#[test]
+fn a_nested_stack_that_is_not_at_hand_needs_no_warning_while_its_hashed_url_and_inputs_stay() {
+    let with = |url: &str| {
+        let properties = format!("TemplateURL: {url}, Parameters: {{Size: small}}, Tags: [{{Key: team, Value: web}}]");
+        BEFORE.with_resource(&format!("Child: {{Type: AWS::CloudFormation::Stack, Properties: {{{properties}}}}}"))
+    };
+    let hash = "0123456789abcdef".repeat(2);
+    let hashed = with(&format!("!Sub 'https://s3.${{AWS::Region}}.amazonaws.com/assets/{hash}.json'"));
+    let versioned = with("'https://assets.s3.amazonaws.com/child.json?versionId=3HL4kqtJ'");
+    for same in [&hashed, &versioned] {
+        assert_finds(same, &same.set("Labels: {a: b}"), &[]);
+    }
+    let warning = "warning not-inspected";
+    for (from, to) in [("cdef.json", "cde0.json"), ("Size: small", "Size: large"), ("Value: web", "Value: api")] {
+        assert_finds(&hashed, &hashed.edit(from, to), &[warning]);
+    }
+    assert_finds(BEFORE, &hashed, &[warning]);
+    compare(&hashed, &hashed, "--tag a=b").finds(warning);
+    for url in ["https://assets.s3.amazonaws.com/child.json", &format!("https://{hash}.s3.amazonaws.com/child.json")] {
+        assert_finds(&with(url), &with(url), &[warning]);
+    }
+}
