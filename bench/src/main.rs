@@ -1,5 +1,6 @@
 //! Measures ngplan's release binary, and prints Markdown tables. docs/performance.md describes the method.
 
+mod extremes;
 mod fleet;
 mod function;
 mod live;
@@ -41,6 +42,8 @@ enum Part {
     Offline,
     /// Offline plans of ten times the input
     Scaling,
+    /// Offline plans of inputs that would show up quadratic work
+    Extremes,
     /// A plan against the simulator
     Live,
     /// How soon a finished update is noticed
@@ -67,6 +70,7 @@ fn run(args: Args) -> Result<()> {
         match part {
             Part::Offline => offline::beside_peer(&ngplan, &fleet)?,
             Part::Scaling => offline::scaling(&ngplan, scratch.path())?,
+            Part::Extremes => extremes::measure(&ngplan, scratch.path())?,
             Part::Live => live::plan(&ngplan, &fleet)?,
             Part::Notice => live::notice(&ngplan)?,
         }

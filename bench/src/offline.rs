@@ -8,7 +8,7 @@ use crate::fleet::{self, NODEGROUPS, Pair};
 use crate::measure::{Cost, costs, output};
 use crate::programs::{PEER, install_peer};
 
-fn plan(ngplan: &Path, pair: &Pair) -> Command {
+pub fn plan(ngplan: &Path, pair: &Pair) -> Command {
     let mut command = Command::new(ngplan);
     command.arg("plan").arg(&pair.after).arg("--from").arg(&pair.before).env("AWS_EC2_METADATA_DISABLED", "true");
     command

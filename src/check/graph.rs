@@ -8,6 +8,9 @@ use crate::inspect::{Cycle, Dependency, Inspection, Link, cycles_in};
 use crate::plan::{Code, Edge, Finding, Severity, StackId};
 use crate::sequence::{Import, Remedy};
 
+/// The 500 resources of one stack can have 250,000 edges between them, which nobody would read.
+const MOST_EDGES_IN_WORDS: usize = 100;
+
 pub fn cycles(inspection: &Inspection) -> Vec<Finding> {
     let of_resources = inspection.resource_cycles.iter().map(|(stack, nested, cycle)| {
         let finding = cycle_finding(Code::ResourceCycle, stack, cycle, |id| id);
@@ -15,7 +18,7 @@ pub fn cycles(inspection: &Inspection) -> Vec<Finding> {
     });
     let is_selected = |edge: &Dependency<StackId>| inspection.stack(&edge.from).is_some_and(|stack| stack.selected);
     let of_stacks =
-        cycles_in(&stack_dependencies(inspection)).into_iter().filter(|cycle| cycle.edges.iter().any(is_selected));
+        cycles_in(stack_dependencies(inspection)).into_iter().filter(|cycle| cycle.edges.iter().any(is_selected));
     of_resources
         .chain(
             of_stacks.map(|cycle| cycle_finding(Code::StackCycle, &cycle.edges[cycle.cut].from, &cycle, |id| &id.name)),
@@ -35,9 +38,16 @@ fn cycle_finding<N>(code: Code, stack: &StackId, cycle: &Cycle<N>, name: impl Fn
         .collect();
     let members: BTreeSet<&String> = edges.iter().map(|edge| &edge.from).collect();
     let message = format!("{} wait for one another, so none can be deployed", listed(members).unwrap_or_default());
-    let lines = edges.iter().map(|edge| format!("{} -> {}: {}", edge.from, edge.to, edge.via));
+    let mut lines: Vec<String> = edges
+        .iter()
+        .take(MOST_EDGES_IN_WORDS)
+        .map(|edge| format!("{} -> {}: {}", edge.from, edge.to, edge.via))
+        .collect();
+    if edges.len() > lines.len() {
+        lines.push(format!("and {} more, which --format json lists", edges.len() - lines.len()));
+    }
     let waiting = listed(cycle.waiting.iter().map(&name)).map(|names| format!("only waiting on the cycle: {names}"));
-    let finding = Finding::on_stack(Severity::Error, code, stack, message).details(lines.chain(waiting));
+    let finding = Finding::on_stack(Severity::Error, code, stack, message).details(lines.into_iter().chain(waiting));
     Finding { cycle: edges, ..finding.help(&cycle.edges[cycle.cut].how_to_cut) }
 }
 

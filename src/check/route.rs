@@ -1,13 +1,18 @@
 //! Rules about the way that the plan takes: holds, deployments and direct calls.
 
+use std::collections::BTreeSet;
+
 use super::{Purpose, Subject, listed};
 use crate::inspect::{Edit, Inspection, StackDiff};
 use crate::plan::{Action, Code, Finding, Nodegroup, Nodes, OtherResource, Plan, Route, Severity, Source};
 
 impl Subject<'_> {
     fn held_edits(&self) -> impl Iterator<Item = &Edit> {
-        let is_held = |edit: &&Edit| self.plan.deployments.iter().any(|d| d.holds(&self.diff.address, edit.property()));
-        self.diff.edits.iter().filter(is_held)
+        let address = &self.diff.address;
+        let own = self.plan.deployments.iter().filter(|deployment| deployment.stack == address.stack);
+        let holds = own.flat_map(|deployment| &deployment.holds).filter(|hold| hold.is_on(address));
+        let held: BTreeSet<_> = holds.map(|hold| &hold.property).collect();
+        self.diff.edits.iter().filter(move |edit| held.contains(edit.property()))
     }
 }
 

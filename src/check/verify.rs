@@ -1,6 +1,6 @@
 //! Audits a finished plan from its format alone. It shares no logic with the sequencer, and reads saved plans too.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Outcome};
 use crate::nodegroup::{Goal, Property};
@@ -107,13 +107,13 @@ fn releases(nodegroup: &Nodegroup, deployments: &[(usize, &Deployment)]) -> Resu
     }
     let mut roll = None;
     for &(index, deployment) in deployments {
-        let held: Vec<&Property> =
+        let held: BTreeSet<&Property> =
             deployment.holds.iter().filter(|hold| hold.is_on(&nodegroup.address)).map(|hold| &hold.property).collect();
-        let is_pending = |property: &&Property| pending.iter().any(|change| change.property == **property);
-        require(held.iter().all(is_pending) && !held.contains(&&Property::StackTags), || {
+        let still_to_change: BTreeSet<&Property> = pending.iter().map(|change| &change.property).collect();
+        require(held.is_subset(&still_to_change) && !held.contains(&Property::StackTags), || {
             "has a hold that would undo or miss a change".into()
         })?;
-        let released: Vec<_> = pending.extract_if(.., |change| !held.contains(&&change.property)).collect();
+        let released: Vec<_> = pending.extract_if(.., |change| !held.contains(&change.property)).collect();
         if !is_kept {
             continue;
         }
@@ -124,9 +124,10 @@ fn releases(nodegroup: &Nodegroup, deployments: &[(usize, &Deployment)]) -> Resu
         require(versions == 0 || roll.replace(index).is_none(), || "rolls in two deployments".into())?;
         let own = || released.iter().filter(|change| change.property != Property::StackTags);
         require(!deployment.control_plane || own().count() == 0, || "changes together with the control plane".into())?;
+        let calls = nodegroup.calls.iter().filter(|call| call.deployment == Some(index));
+        let carried: BTreeSet<&Property> = calls.flat_map(|call| &call.properties).collect();
         for change in released.iter().filter(|change| change.property != Property::ForceUpdateEnabled) {
-            let carries = |call: &Call| call.deployment == Some(index) && call.properties.contains(&change.property);
-            require(nodegroup.calls.iter().any(carries), || {
+            require(carried.contains(&change.property), || {
                 format!("has no call for {} in deployment {index}", change.property)
             })?;
         }

@@ -1,13 +1,14 @@
 //! Dependency cycles, among a stack's resources or an app's stacks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
 
 use petgraph::algo::{is_cyclic_directed, kosaraju_scc};
-use petgraph::graphmap::DiGraphMap;
-use petgraph::visit::{Dfs, Reversed};
+use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
+use petgraph::visit::{Dfs, EdgeFiltered, EdgeRef, Reversed, Walker};
 
-use crate::template::evaluate::Scope;
-use crate::template::references::Target;
+use crate::template::evaluate::{Resource, Scope};
+use crate::template::references::{Reference, Target};
 
 pub struct Cycle<N> {
     /// Each edge says that its first node waits for its second.
@@ -29,61 +30,97 @@ pub struct Dependency<N> {
     pub how_to_cut: String,
 }
 
-pub fn cycles_in<N: Ord + Clone + std::hash::Hash>(dependencies: &[Dependency<N>]) -> Vec<Cycle<N>> {
-    let graph: DiGraphMap<&N, ()> = dependencies.iter().map(|edge| (&edge.from, &edge.to)).collect();
-    let is_cycle = |members: &Vec<&N>| members.len() > 1 || graph.contains_edge(members[0], members[0]);
-    let cycle = |members: Vec<&N>| {
-        let members: BTreeSet<&N> = members.into_iter().collect();
-        let inside = |edge: &&Dependency<N>| members.contains(&edge.from) && members.contains(&edge.to);
-        let edges: Vec<_> = dependencies.iter().filter(inside).cloned().collect();
-        let (mut search, mut waiting) = (Dfs::new(Reversed(&graph), *members.first()?), BTreeSet::new());
-        while let Some(node) = search.next(Reversed(&graph)) {
-            waiting.extend((!members.contains(node)).then(|| node.clone()));
+pub fn cycles_in<N: Ord + Clone + Hash>(dependencies: Vec<Dependency<N>>) -> Vec<Cycle<N>> {
+    let graph = graph_of(&dependencies);
+    let components = kosaraju_scc(&graph);
+    let mut component_of = vec![0; graph.node_count()];
+    for (component, members) in components.iter().enumerate() {
+        for member in members {
+            component_of[member.index()] = component;
         }
-        Some(Cycle { cut: edge_to_cut(&edges)?, edges, waiting: waiting.into_iter().collect() })
-    };
-    kosaraju_scc(&graph).into_iter().filter(is_cycle).filter_map(cycle).collect()
+    }
+    // An edge is part of a cycle exactly when both its ends are in one component.
+    let mut inside = BTreeMap::<usize, Vec<Dependency<N>>>::new();
+    for (edge, dependency) in graph.edge_references().zip(dependencies) {
+        let component = component_of[edge.source().index()];
+        if component == component_of[edge.target().index()] {
+            inside.entry(component).or_default().push(dependency);
+        }
+    }
+    let mut cycles = Vec::new();
+    for (component, edges) in inside {
+        let dependants = Dfs::new(Reversed(&graph), components[component][0]).iter(Reversed(&graph));
+        let outside = dependants.filter(|node| component_of[node.index()] != component);
+        let mut waiting: Vec<N> = outside.map(|node| graph[node].clone()).collect();
+        waiting.sort();
+        cycles.push(Cycle { cut: edge_to_cut(&edges), edges, waiting });
+    }
+    cycles
 }
 
-/// The cheapest edge whose loss ends the cycle, or else the cheapest of all.
-fn edge_to_cut<N: Ord + std::hash::Hash>(edges: &[Dependency<N>]) -> Option<usize> {
-    // Each trial walks the graph, so a huge tangle is not tried edge by edge.
+/// An edge has the index of its dependency.
+fn graph_of<N: Eq + Clone + Hash>(dependencies: &[Dependency<N>]) -> DiGraph<N, ()> {
+    let mut graph = DiGraph::new();
+    let mut nodes = HashMap::<&N, NodeIndex>::new();
+    for Dependency { from, to, .. } in dependencies {
+        let [from, to] = [from, to].map(|name| *nodes.entry(name).or_insert_with(|| graph.add_node(name.clone())));
+        graph.add_edge(from, to, ());
+    }
+    graph
+}
+
+/// The cheapest edge whose loss ends the cycle, or else the cheapest of all. There is at least one edge.
+fn edge_to_cut<N: Eq + Clone + Hash>(edges: &[Dependency<N>]) -> usize {
+    // Each trial may walk the whole graph, so a huge tangle is not tried edge by edge.
     const MOST_TRIALS: usize = 64;
+    let graph = graph_of(edges);
     let mut by_cost: Vec<usize> = (0..edges.len()).collect();
     by_cost.sort_by_key(|&index| edges[index].cost);
-    let ends_it = |cut: &&usize| {
-        let rest = edges.iter().enumerate().filter(|(index, _)| index != *cut);
-        !is_cyclic_directed(&rest.map(|(_, edge)| (&edge.from, &edge.to)).collect::<DiGraphMap<&N, ()>>())
-    };
-    by_cost.iter().take(MOST_TRIALS).find(ends_it).or(by_cost.first()).copied()
+    for &cut in by_cost.iter().take(MOST_TRIALS) {
+        let rest = EdgeFiltered::from_fn(&graph, |edge: EdgeReference<'_, ()>| edge.id().index() != cut);
+        if !is_cyclic_directed(&rest) {
+            return cut;
+        }
+    }
+    by_cost[0]
 }
 
 pub(super) fn resource_cycles(scope: Scope<'_>) -> Vec<Cycle<String>> {
-    let mut edges = BTreeMap::new();
-    for resource in scope.resources() {
+    let resources = scope.resources();
+    let positions: HashMap<&str, usize> = resources.iter().map(|resource| &*resource.logical_id).zip(0..).collect();
+    let mut edges = Vec::new();
+    for (from, resource) in resources.iter().enumerate() {
+        let mut by_target = BTreeMap::<usize, Vec<Reference>>::new();
         for reference in resource.references() {
-            let Some(to) = reference.target.logical_id().filter(|id| scope.resource(id).is_some()) else { continue };
-            edges.entry((resource.logical_id.clone(), to.clone())).or_insert_with(Vec::new).push(reference);
+            if let Some(&to) = reference.target.logical_id().and_then(|id| positions.get(&**id)) {
+                by_target.entry(to).or_default().push(reference);
+            }
         }
+        edges.extend(by_target.into_iter().map(|(to, references)| (from, to, references)));
     }
-    let graph: DiGraphMap<&str, ()> = edges.keys().map(|(from, to)| (&**from, &**to)).collect();
+    // Nearly every template has no cycle, and then no edge needs describing.
+    let graph = DiGraph::<(), (), usize>::from_edges(edges.iter().map(|(from, to, _)| (*from, *to)));
     if !is_cyclic_directed(&graph) {
         return Vec::new();
     }
-    let dependencies = edges.iter().map(|((from, to), references)| {
-        let kinds = references.iter().map(|reference| match &reference.target {
-            Target::GetAtt(_, attribute) => format!("GetAtt {attribute}"),
-            Target::DependsOn(_) => "DependsOn".into(),
-            _ => "Ref".into(),
-        });
-        let via = kinds.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ");
-        let place = format!("{}:{}", scope.stack().template.file, references[0].line);
-        let (cost, how_to_cut) = if via == "DependsOn" {
-            (0, format!("remove {to} from the DependsOn of {from} ({place}): no data needs it"))
-        } else {
-            (1, format!("move the use of {to} out of {from} ({place}) into a resource of its own, or use a fixed name"))
-        };
-        Dependency { from: from.to_string(), to: to.to_string(), via, cost, how_to_cut }
+    let described =
+        edges.into_iter().map(|(from, to, references)| dependency(&resources[from], &resources[to], &references));
+    cycles_in(described.collect())
+}
+
+fn dependency(from: &Resource<'_>, to: &Resource<'_>, references: &[Reference]) -> Dependency<String> {
+    let kinds = references.iter().map(|reference| match &reference.target {
+        Target::GetAtt(_, attribute) => format!("GetAtt {attribute}"),
+        Target::DependsOn(_) => "DependsOn".into(),
+        _ => "Ref".into(),
     });
-    cycles_in(&dependencies.collect::<Vec<_>>())
+    let via = kinds.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ");
+    let place = format!("{}:{}", from.scope.stack().template.file, references[0].line);
+    let (from, to) = (from.logical_id.to_string(), to.logical_id.to_string());
+    let (cost, how_to_cut) = if via == "DependsOn" {
+        (0, format!("remove {to} from the DependsOn of {from} ({place}): no data needs it"))
+    } else {
+        (1, format!("move the use of {to} out of {from} ({place}) into a resource of its own, or use a fixed name"))
+    };
+    Dependency { from, to, via, cost, how_to_cut }
 }

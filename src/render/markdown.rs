@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use super::{safe, words};
 use crate::plan::{Edge, Finding, Plan};
 
+/// A larger diagram cannot be read, and may not fit in a comment.
+const MOST_EDGES_IN_A_DIAGRAM: usize = 100;
+
 /// Users' text with nothing left that Markdown or HTML would act on. A word joiner stops mentions and automatic links.
 pub fn escape(text: impl ToString) -> String {
     let text = safe(text).replace("://", ":\u{2060}//").replace("www.", "www\u{2060}.");
@@ -75,7 +78,9 @@ pub fn plan(plan: &Plan, next: Option<&str>) -> String {
     blocks.extend((!plan.findings.is_empty()).then(|| "### Findings".to_owned()));
     for item in &plan.findings {
         blocks.push(finding(item));
-        blocks.extend((!item.cycle.is_empty()).then(|| cycle_diagram(&item.cycle)));
+        if (1..=MOST_EDGES_IN_A_DIAGRAM).contains(&item.cycle.len()) {
+            blocks.push(cycle_diagram(&item.cycle));
+        }
     }
     blocks.extend(words::has_nothing_to_do(plan).then(|| "Nothing to do.".to_owned()));
     blocks.extend(next.map(|next| format!("**Next:** {}", with_code(next))));

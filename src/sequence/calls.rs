@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::phase::{Phase, Transition};
+use super::phase::Transition;
 use crate::nodegroup::{Goal, LaunchTemplate, Live, Property, Scaling, Settings};
 use crate::plan::{Call, ConfigRequest, Order, Request, VersionRequest};
 
@@ -15,13 +15,7 @@ pub fn direct_calls(goal: &Goal, live: &Live, order: Order) -> Vec<Call> {
         .retain(|property| !live.has_custom_ami() || !matches!(property, Property::Version | Property::ReleaseVersion));
     let transition = Transition { changed: &changed, from, to: &to, order, capacity_block: live.is_capacity_block() };
     let version = pinned_version_request(goal, live, &to);
-    let mut calls = Vec::new();
-    for phase in [Phase::Tags, Phase::BeforeRoll, Phase::Roll, Phase::AfterRoll] {
-        let properties: Vec<_> =
-            changed.iter().filter(|property| transition.phase(property) == phase).cloned().collect();
-        calls.extend(calls_for(&properties, from, &to, &version));
-    }
-    calls
+    transition.phases().values().flat_map(|properties| calls_for(properties, from, &to, &version)).collect()
 }
 
 /// EKS takes an omitted release to mean the newest, and may take an omitted version to mean the cluster's.

@@ -1,5 +1,7 @@
 //! Which side of the roll each changed property goes on.
 
+use std::collections::BTreeMap;
+
 use crate::nodegroup::{Effect, Property, Settings};
 use crate::plan::{Kind, Order};
 
@@ -21,19 +23,30 @@ pub struct Transition<'a> {
 }
 
 impl Transition<'_> {
-    pub fn phase(&self, property: &Property) -> Phase {
+    /// The changed properties of each phase that has any.
+    pub fn phases(&self) -> BTreeMap<Phase, Vec<Property>> {
         let rolls = self.changed.iter().any(|property| property.kind() == Kind::Version);
-        let after = match (property.kind(), self.order) {
-            (Kind::Tags, _) => return Phase::Tags,
-            (Kind::Version, _) => return Phase::Roll,
-            _ if !rolls => false,
+        let mut phases = BTreeMap::<_, Vec<_>>::new();
+        for property in self.changed {
+            let phase = match property.kind() {
+                Kind::Tags => Phase::Tags,
+                Kind::Version => Phase::Roll,
+                _ if rolls && self.follows_the_roll(property) => Phase::AfterRoll,
+                _ => Phase::BeforeRoll,
+            };
+            phases.entry(phase).or_default().push(property.clone());
+        }
+        phases
+    }
+
+    fn follows_the_roll(&self, property: &Property) -> bool {
+        match self.order {
             // A Capacity Block cannot roll unless it is empty.
             _ if self.capacity_block => self.capacity_block_goes_after(property),
-            (_, Order::ConfigFirst) => false,
-            (_, Order::VersionFirst) => true,
-            (_, Order::Auto) => self.goes_after(property),
-        };
-        if after { Phase::AfterRoll } else { Phase::BeforeRoll }
+            Order::ConfigFirst => false,
+            Order::VersionFirst => true,
+            Order::Auto => self.goes_after(property),
+        }
     }
 
     fn capacity_block_goes_after(&self, property: &Property) -> bool {
@@ -49,9 +62,10 @@ impl Transition<'_> {
         let falls = |from: Option<i32>, to: Option<i32>| from.zip(to).is_some_and(|(from, to)| to < from);
         let loses_nodes = falls(from.desired_size, to.desired_size);
         // MaxUnavailable may never exceed MaxSize, so then the two cannot go on different sides.
-        let tied = self.changed.contains(&Property::ScalingConfig) && falls(self.to.max_unavailable(), from.max_size);
+        let is_tied =
+            || self.changed.contains(&Property::ScalingConfig) && falls(self.to.max_unavailable(), from.max_size);
         match property {
-            Property::ScalingConfig | Property::UpdateConfig if tied => loses_nodes,
+            Property::ScalingConfig | Property::UpdateConfig if is_tied() => loses_nodes,
             Property::ScalingConfig => {
                 loses_nodes || falls(from.min_size, to.min_size) || falls(from.max_size, to.max_size)
             }

@@ -39,12 +39,7 @@ impl Declared {
 
     pub fn phases(&self, order: Order) -> BTreeMap<Phase, Vec<Property>> {
         let Self { from, to, changed, capacity_block } = self;
-        let transition = Transition { changed, from, to, order, capacity_block: *capacity_block };
-        let mut phases = BTreeMap::<_, Vec<_>>::new();
-        changed
-            .iter()
-            .for_each(|property| phases.entry(transition.phase(property)).or_default().push(property.clone()));
-        phases
+        Transition { changed, from, to, order, capacity_block: *capacity_block }.phases()
     }
 
     fn calls(&self, properties: &[Property], deployment: Option<usize>, force: bool) -> Vec<Call> {

@@ -282,3 +282,17 @@ fn mutated_files_never_panic() {
         });
     result.unwrap_or_else(|failure| panic!("{failure}"));
 }
+
+#[test]
+fn five_hundred_resources_that_all_depend_on_each_other() {
+    let topic = |own: usize| {
+        let others: Vec<String> = (0..500).filter(|other| *other != own).map(|other| format!("R{other}")).collect();
+        (format!("R{own}"), json!({ "Type": "AWS::SNS::Topic", "DependsOn": others }))
+    };
+    let resources: serde_json::Map<_, _> = (0..500).map(topic).collect();
+    let workspace = Workspace::offline();
+    workspace.write("t.json", json!({ "Resources": resources }).to_string());
+    let run = workspace.run("plan t.json --first-deploy --format markdown").exits(3);
+    let run = run.says("resource-cycle").says("and 249400 more").says("remove R1 from the DependsOn of R0");
+    assert!(run.stdout.len() < 10_000, "{} bytes", run.stdout.len());
+}
