@@ -75,6 +75,12 @@ pub struct Switches {
     pub truncate_values_over: usize,
     /// The view with values leaves out the reason of a failed change set.
     pub values_view_hides_failure_reason: bool,
+
+    /// A change set leaves out a resource whose only change is the value of a `{{resolve:ssm:...}}`. The deployment
+    /// updates it all the same.
+    pub change_set_hides_moved_references: bool,
+    /// A `{{resolve:ssm:...}}` is read when its resource is deployed, instead of when the change set is created.
+    pub execution_rereads_references: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -211,6 +217,9 @@ impl Switches {
             cosmetic_change_is_no_change: chooser.flag(),
             truncate_values_over: chooser.one_of([512, usize::MAX]),
             values_view_hides_failure_reason: chooser.flag(),
+            change_set_hides_moved_references: chooser.flag(),
+            execution_rereads_references: chooser.flag(),
+            // A new switch goes last, so that every seed keeps the settings above.
         }
     }
 }

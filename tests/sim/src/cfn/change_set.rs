@@ -231,7 +231,7 @@ impl World {
         let change_set = &mut self.cfn.change_sets[index];
         change_set.include_nested = request.include_nested_stacks;
         (change_set.description, change_set.creation_token) = (request.description, request.client_token);
-        match self.preview(Some(stack), definition, request.include_nested_stacks) {
+        match self.preview(stack, definition, request.include_nested_stacks) {
             Ok(preview) => self.fill_change_set(index, &preview),
             Err(problem) => self.cfn.change_sets[index].failure = Some(problem),
         }

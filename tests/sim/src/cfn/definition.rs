@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::parameters::Parameters;
+use super::references::SsmValues;
 use super::template::{Evaluator, Read, UNKNOWN, expand_loops, members, parse, texts};
 use super::{Tags, schema};
 use crate::s3::version_id_in;
@@ -40,6 +41,8 @@ pub(super) struct Definition {
     pub options: Options,
     /// The resources whose conditions hold, each after those it needs.
     pub resources: Vec<Declared>,
+    /// The `ssm` references that were read along with the template, and that its deployment does not read again.
+    pub ssm_values: SsmValues,
 }
 
 #[derive(Debug)]
@@ -48,15 +51,15 @@ pub(super) struct Declared {
     pub needs: Vec<String>,
 }
 
-fn unknown(_: &Read) -> Result<Value, String> {
+pub(super) fn unknown(_: &Read) -> Result<Value, String> {
     Ok(UNKNOWN.into())
 }
 
 impl Definition {
     /// What a stack has before its first deployment.
     pub fn empty(identity: Identity) -> Self {
-        let (parameters, options) = Default::default();
-        Self { identity, text: String::new(), document: Value::Null, parameters, options, resources: Vec::new() }
+        let (parameters, options, resources, ssm_values) = Default::default();
+        Self { identity, text: String::new(), document: Value::Null, parameters, options, resources, ssm_values }
     }
 
     pub fn declaration(&self, logical_id: &str) -> &Value {
@@ -149,13 +152,16 @@ impl World {
         let document = parse_template(&text)?;
         let parameters = self.bind_parameters(&identity.environment, &document["Parameters"], given);
         let parameters = parameters.map_err(ApiError::validation)?;
-        let mut definition = Definition { identity, text, document, parameters, options, resources: Vec::new() };
+        let mut definition = Definition { text, document, parameters, options, ..Definition::empty(identity) };
         if texts(&definition.document["Transform"]).any(|it| it == "AWS::LanguageExtensions") {
             let expanded = expand_loops(&definition.document, &mut Evaluator::new(&definition, &unknown));
             definition.document = expanded.map_err(ApiError::validation)?;
         }
         definition.resources = definition.order_resources().map_err(ApiError::validation)?;
         definition.check_capabilities()?;
+        if !self.switches.execution_rereads_references {
+            definition.ssm_values = self.ssm_values_in(&definition).map_err(ApiError::validation)?;
+        }
         Ok(definition)
     }
 

@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::definition::Definition;
 use super::template::{Evaluator, Read, members};
 use super::{Output, Resource, Stack};
-use crate::ssm::ParameterType;
 use crate::{Environment, World};
 
 pub(super) type Resources = BTreeMap<String, Resource>;
@@ -65,19 +64,6 @@ impl World {
             Read::Ssm(name) => self.ssm_value(environment, name),
         };
         text.map(Value::from)
-    }
-
-    /// The value of a parameter that is not secure.
-    pub(super) fn ssm_value(&self, environment: &Environment, name: &str) -> Result<String, String> {
-        let Ok(found) = self.find_parameter(environment, name) else {
-            return Err(format!("Unable to fetch parameters [{name}] from parameter store for this account."));
-        };
-        if found.kind == ParameterType::SecureString {
-            return Err(format!(
-                "Parameters [{name}] referenced by template have types not supported by CloudFormation."
-            ));
-        }
-        Ok(found.value)
     }
 
     /// The exporting stack, name and value of each export.

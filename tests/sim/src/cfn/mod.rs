@@ -13,6 +13,7 @@ mod operation;
 mod parameters;
 mod preview;
 mod reads;
+mod references;
 mod schema;
 mod stack;
 mod task;

@@ -218,6 +218,7 @@ impl World {
             for (id, before) in stack.operation.iter().flat_map(|operation| &operation.resources_before) {
                 if let Some(resource) = stack.resources.get_mut(id).filter(|it| it.status == UpdateFailed) {
                     (resource.properties, resource.stack_tags) = (before.properties.clone(), before.stack_tags.clone());
+                    (resource.compared, resource.ssm_values) = (before.compared.clone(), before.ssm_values.clone());
                 }
             }
             self.finish(index, UpdateFailed, reason);

@@ -9,6 +9,7 @@ use strum::Display;
 
 use super::definition::Definition;
 use super::lookup::{Outputs, Resources, evaluate_outputs, imports_among};
+use super::references::SsmValues;
 use super::template::{Evaluator, Read, UNKNOWN, is_unknown, members};
 use super::{Resource, StackStatus, schema};
 use crate::World;
@@ -84,6 +85,13 @@ pub(super) struct ResourceChange {
 }
 
 impl ResourceChange {
+    fn is_empty(&self) -> bool {
+        self.action == ChangeAction::Modify
+            && !self.stack_tags_changed
+            && self.properties.is_empty()
+            && self.other_attributes.is_empty()
+    }
+
     fn replacement(&self) -> Replacement {
         match self.action {
             ChangeAction::Add => Replacement::True,
@@ -105,12 +113,22 @@ pub(super) struct Preview {
     outputs: Outputs,
 }
 
+/// Which value a `{{resolve:ssm:...}}` that is already deployed takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum References {
+    AsDeployed,
+    Reread,
+}
+
 /// The stack as the changes found so far would leave it.
 struct Forecast<'a> {
     world: &'a World,
     old: &'a Definition,
     new: &'a Definition,
     resources: &'a Resources,
+    references: References,
+    /// Whether a resource changes that the change set does not list.
+    hides_a_change: bool,
     changes: BTreeMap<String, ResourceChange>,
     imports: RefCell<BTreeSet<String>>,
     warning: RefCell<Option<String>>,
@@ -167,24 +185,41 @@ impl Forecast<'_> {
         }
     }
 
-    fn evaluate(&self, expression: &Value, hide_ripples: bool) -> Result<(Value, Vec<Read>), String> {
-        let outside = |read: &Read| self.read(read, hide_ripples);
+    /// An `ssm` reference that is among `kept` is not read again.
+    fn evaluate(&self, expression: &Value, kept: &SsmValues, hide_ripples: bool) -> Result<(Value, Vec<Read>), String> {
+        let outside = |read: &Read| match read {
+            Read::Ssm(name) if kept.contains_key(name) => Ok(kept[name].clone().into()),
+            _ => self.read(read, hide_ripples),
+        };
         let mut evaluator = Evaluator::new(self.new, &outside);
         let value = evaluator.resolve(expression)?;
         self.imports.borrow_mut().extend(imports_among(&evaluator.reads));
         Ok((value, evaluator.reads))
     }
 
-    fn resource(&self, logical_id: &str) -> Result<ResourceChange, String> {
+    /// The values of `ssm` references that the change set takes to stay as they are in this resource.
+    fn kept_references(&mut self, logical_id: &str) -> Result<SsmValues, String> {
+        let deployed = self.resources.get(logical_id).map(|it| it.ssm_values.clone()).unwrap_or_default();
+        if deployed.is_empty() || self.references == References::AsDeployed {
+            return Ok(deployed);
+        }
+        if self.world.switches.change_set_hides_moved_references && self.resource(logical_id, &deployed)?.is_empty() {
+            self.hides_a_change |= !self.resource(logical_id, &SsmValues::new())?.is_empty();
+            return Ok(deployed);
+        }
+        Ok(SsmValues::new())
+    }
+
+    fn resource(&self, logical_id: &str, kept: &SsmValues) -> Result<ResourceChange, String> {
         let (old, new) = (self.old.declaration(logical_id), self.new.declaration(logical_id));
         let kind = new["Type"].as_str().unwrap_or_default();
         let before = self.resources.get(logical_id).filter(|it| it.status != StackStatus::CreateFailed);
-        let deployed = before.map_or(&Value::Null, |it| &it.properties);
+        let deployed = before.map_or(&Value::Null, |it| &it.compared);
         let names: BTreeSet<_> = members(deployed).chain(members(&new["Properties"])).map(|(name, _)| name).collect();
         let (mut all, mut properties) = (serde_json::Map::new(), Vec::new());
         for name in names {
             let expression = &new["Properties"][name];
-            let (after, reads) = self.evaluate(expression, false)?;
+            let (after, reads) = self.evaluate(expression, kept, false)?;
             let text_changed = old["Properties"][name] != *expression;
             let value_changed = !schema::same(kind, name, &deployed[name], &after);
             let mut causes = Vec::new();
@@ -195,7 +230,8 @@ impl Forecast<'_> {
             }
             if value_changed || !causes.is_empty() || text_changed && self.world.switches.plain_view_lists_text_changes
             {
-                let after_ripple = if causes.is_empty() { after.clone() } else { self.evaluate(expression, true)?.0 };
+                let after_ripple =
+                    if causes.is_empty() { after.clone() } else { self.evaluate(expression, kept, true)?.0 };
                 let (name, create_only, after) = (name.clone(), schema::is_create_only(kind, name), after.clone());
                 properties.push(PropertyChange {
                     name,
@@ -229,16 +265,17 @@ impl Forecast<'_> {
         &self,
         logical_id: &str,
         change: &ResourceChange,
+        kept: &SsmValues,
         include_nested: bool,
     ) -> Result<Option<Preview>, String> {
-        let properties = self.evaluate(&self.new.declaration(logical_id)["Properties"], true)?.0;
+        let properties = self.evaluate(&self.new.declaration(logical_id)["Properties"], kept, true)?.0;
         if is_unknown(&properties["TemplateURL"]) {
             return Ok(None);
         }
         let child = change.before.as_ref().and_then(|before| self.world.nested_stack(before));
         let identity = child.map_or(&self.new.identity, |child| &self.world.cfn.stacks[child].definition.identity);
         let definition = self.world.define_nested(self.new, identity.clone(), &properties);
-        match definition.and_then(|it| self.world.preview(child, Arc::new(it), include_nested)) {
+        match definition.and_then(|it| self.world.preview_with(self.references, child, Arc::new(it), include_nested)) {
             Err(problem) if include_nested => {
                 Err(format!("Nested change set for {logical_id} was not successfully created: {problem}"))
             }
@@ -248,8 +285,21 @@ impl Forecast<'_> {
 }
 
 impl World {
-    pub(super) fn preview(
+    /// A value that moved in SSM is no reason to deploy, but any other update picks it up, in every resource.
+    pub(super) fn preview(&self, stack: usize, new: Arc<Definition>, include_nested: bool) -> Result<Preview, String> {
+        let old = &self.cfn.stacks[stack].definition;
+        if old.text == new.text && old.parameters == new.parameters {
+            let preview = self.preview_with(References::AsDeployed, Some(stack), new.clone(), include_nested)?;
+            if !preview.has_changes {
+                return Ok(preview);
+            }
+        }
+        self.preview_with(References::Reread, Some(stack), new, include_nested)
+    }
+
+    fn preview_with(
         &self,
+        references: References,
         stack: Option<usize>,
         new: Arc<Definition>,
         include_nested: bool,
@@ -259,15 +309,23 @@ impl World {
             deployed.map_or_else(|| Arc::new(Definition::empty(new.identity.clone())), |it| it.definition.clone());
         let resources = deployed.map_or(&nothing, |stack| &stack.resources);
         let (changes, imports, warning) = Default::default();
-        let mut forecast = Forecast { world: self, old: &old, new: &new, resources, changes, imports, warning };
+        let mut forecast = Forecast {
+            world: self,
+            old: &old,
+            new: &new,
+            resources,
+            references,
+            hides_a_change: false,
+            changes,
+            imports,
+            warning,
+        };
         for id in new.resources.iter().map(|declared| &declared.logical_id) {
-            let mut change = forecast.resource(id)?;
-            let mut listed = change.action == ChangeAction::Add
-                || change.stack_tags_changed
-                || !change.properties.is_empty()
-                || !change.other_attributes.is_empty();
+            let kept = forecast.kept_references(id)?;
+            let mut change = forecast.resource(id, &kept)?;
+            let mut listed = !change.is_empty();
             if change.kind == schema::STACK {
-                change.nested = forecast.nested(id, &change, include_nested)?.map(Box::new);
+                change.nested = forecast.nested(id, &change, &kept, include_nested)?.map(Box::new);
                 listed |= !include_nested || change.nested.as_ref().is_none_or(|child| child.has_changes);
             }
             if listed {
@@ -275,7 +333,7 @@ impl World {
             }
         }
         let outputs = evaluate_outputs(&new, &|read| forecast.read(read, true))?;
-        let Forecast { mut changes, imports, warning, .. } = forecast;
+        let Forecast { mut changes, hides_a_change, imports, warning, .. } = forecast;
         for (id, resource) in resources.iter().filter(|(id, _)| !new.declares(id)) {
             let removal = ResourceChange {
                 action: ChangeAction::Remove,
@@ -292,6 +350,7 @@ impl World {
         let imported: BTreeSet<String> = resources.values().flat_map(|it| it.imports.iter().cloned()).collect();
         let cosmetic = || old.document != new.document || old.parameters != new.parameters;
         let has_changes = !changes.is_empty()
+            || hides_a_change
             || deployed.is_none_or(|stack| stack.outputs != outputs || stack.status.is_failed())
             || imported != imports.into_inner()
             || old.options.tags != new.options.tags

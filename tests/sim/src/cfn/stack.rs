@@ -9,6 +9,7 @@ use strum::{Display, IntoStaticStr};
 
 use super::definition::{Definition, Identity};
 use super::operation::Operation;
+use super::references::SsmValues;
 use super::{Tags, schema};
 use crate::{ApiError, Environment, World};
 
@@ -56,6 +57,9 @@ pub struct Resource {
     /// As last deployed: resolved, with every scalar a string.
     pub properties: Value,
     pub status: StackStatus,
+    /// The properties with a reference in place of each secret. This is what CloudFormation compares and shows.
+    pub(super) compared: Value,
+    pub(super) ssm_values: SsmValues,
     pub(super) reason: Option<String>,
     pub(super) updated_at: Duration,
     pub(super) attributes: BTreeMap<String, String>,

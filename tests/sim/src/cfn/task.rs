@@ -9,7 +9,7 @@ use super::StackStatus::*;
 use super::handlers::{Site, Wait};
 use super::lookup::imports_among;
 use super::operation::Operation;
-use super::template::{Evaluator, members};
+use super::template::{Evaluator, Read, members};
 use super::{Resource, schema};
 use crate::World;
 
@@ -70,14 +70,14 @@ impl Task {
 }
 
 fn needs_replacement(old: &Resource, new: &Resource) -> bool {
-    members(&old.properties).chain(members(&new.properties)).any(|(name, _)| {
+    members(&old.compared).chain(members(&new.compared)).any(|(name, _)| {
         schema::is_create_only(&new.kind, name)
-            && !schema::same(&new.kind, name, &old.properties[name], &new.properties[name])
+            && !schema::same(&new.kind, name, &old.compared[name], &new.compared[name])
     })
 }
 
 fn is_unchanged(old: &Resource, new: &Resource) -> bool {
-    old.properties == new.properties && old.stack_tags == new.stack_tags && old.status != UpdateFailed
+    old.compared == new.compared && old.stack_tags == new.stack_tags && old.status != UpdateFailed
 }
 
 impl World {
@@ -160,7 +160,10 @@ impl World {
             (Err(reason), None) => return self.start_work(site, Verb::Create, blank, |_, _| Err(reason)),
             (Err(reason), Some(old)) => return self.start_work(site, Verb::Update, old, |_, _| Err(reason)),
             (Ok(new), None) => {
-                return self.start_work(site, Verb::Create, new, |world, new| world.create_resource(site, new));
+                return self.start_work(site, Verb::Create, new, |world, new| {
+                    world.reveal_secrets(site.environment(), new)?;
+                    world.create_resource(site, new)
+                });
             }
             (Ok(new), Some(old)) => (new, old),
         };
@@ -169,6 +172,7 @@ impl World {
                 if world.cfn.stacks[site.stack].rollback_disabled {
                     return Err("Replacement type updates not supported on stack with disable-rollback.".into());
                 }
+                world.reveal_secrets(site.environment(), new)?;
                 world.create_resource(site, new)
             });
         }
@@ -176,21 +180,33 @@ impl World {
         let new = Resource { physical_id, attributes, status: old.status, updated_at: old.updated_at, ..new };
         // The template behind a nested stack's URL may have changed.
         if is_unchanged(&old, &new) && kind != schema::STACK {
-            self.store(site, new);
+            // A secret is read again only when its resource is updated for another reason.
+            self.store(site, Resource { properties: old.properties, ..new });
             return State::Done;
         }
-        self.start_work(site, Verb::Update, new, |world, new| world.update_resource(site, &old, new))
+        self.start_work(site, Verb::Update, new, |world, new| {
+            world.reveal_secrets(site.environment(), new)?;
+            world.update_resource(site, &old, new)
+        })
     }
 
     fn evaluate_resource(&self, site: &Site, blank: Resource) -> Result<Resource, String> {
         let (definition, resources) = (site.definition, &self.cfn.stacks[site.stack].resources);
-        let outside = |read: &_| self.look_up(site.environment(), resources, read);
+        let outside = |read: &Read| match read {
+            Read::Ssm(name) if definition.ssm_values.contains_key(name) => {
+                Ok(definition.ssm_values[name].clone().into())
+            }
+            _ => self.look_up(site.environment(), resources, read),
+        };
         let mut evaluator = Evaluator::new(definition, &outside);
         let declaration = definition.declaration(site.logical_id);
         let properties = Some(evaluator.resolve(&declaration["Properties"])?).filter(|it| it.is_object());
+        let properties = properties.unwrap_or_else(|| json!({}));
         let declared = definition.resources.iter().find(|it| it.logical_id == site.logical_id);
         Ok(Resource {
-            properties: properties.unwrap_or_else(|| json!({})),
+            compared: properties.clone(),
+            properties,
+            ssm_values: self.ssm_values_among(&evaluator.reads, site.environment(), &definition.ssm_values),
             stack_tags: if schema::takes_stack_tags(&blank.kind) {
                 definition.options.tags.clone()
             } else {

@@ -82,7 +82,7 @@ impl View<'_> {
         });
         if self.with_values {
             if let Some(before) = &change.before {
-                rendered["BeforeContext"] = self.context(&self.preview.old, logical_id, &before.properties);
+                rendered["BeforeContext"] = self.context(&self.preview.old, logical_id, &before.compared);
             }
             if change.action != ChangeAction::Remove {
                 let mut after = change.after.clone();
@@ -131,7 +131,7 @@ impl View<'_> {
             direct.into_iter().chain(causes.iter().map(|cause| caused_detail(&target, cause))).collect::<Vec<_>>()
         };
         let Some(before) = change.before.as_ref().filter(|_| self.with_values) else { return details_of(target) };
-        let (path, before) = (format!("/Properties/{}", property.name), &before.properties[&property.name]);
+        let (path, before) = (format!("/Properties/{}", property.name), &before.compared[&property.name]);
         let mut places = differences(path.clone(), before, self.after(property));
         if places.is_empty() {
             // A stale value shows at the place that will move.

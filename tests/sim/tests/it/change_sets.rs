@@ -61,3 +61,11 @@ fn reads_lose_accents_and_secrets() {
     assert_eq!(read(DescribeStackEvents)["StackEvents"][0]["ResourceStatus"], "UPDATE_COMPLETE");
     assert_eq!(world.stack("Nodes").template(), template);
 }
+
+/// Each resource's change in one view, by its logical id.
+pub fn changes(world: &mut World, id: &str, with_values: bool) -> serde_json::Map<String, Value> {
+    let input = json!({"ChangeSetName": id, "IncludePropertyValues": with_values});
+    let described = world.call_as_someone_else(DescribeChangeSet, input).unwrap();
+    let changes = described["Changes"].as_array().unwrap().iter().map(|change| &change["ResourceChange"]);
+    changes.map(|change| (change["LogicalResourceId"].as_str().unwrap().into(), change.clone())).collect()
+}

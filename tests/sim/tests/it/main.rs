@@ -4,6 +4,7 @@ mod change_sets;
 mod custom_resources;
 mod ec2;
 mod eks;
+mod references;
 mod runtime;
 mod s3;
 mod ssm;

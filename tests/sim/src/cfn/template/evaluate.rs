@@ -60,7 +60,7 @@ impl<'a> Evaluator<'a> {
     /// Evaluates a value, and then the SSM dynamic references in it.
     pub fn resolve(&mut self, expression: &Value) -> Evaluated {
         let mut value = self.evaluate(expression)?;
-        self.resolve_dynamic_references(&mut value)?;
+        self.resolve_ssm_references(&mut value)?;
         Ok(value)
     }
 
@@ -102,7 +102,8 @@ impl<'a> Evaluator<'a> {
             "Fn::FindInMap" => return self.find_in_map(argument),
             _ => {}
         }
-        let argument = self.evaluate(argument)?;
+        // An `ssm` reference cannot be found once it is encoded.
+        let argument = if function == "Fn::Base64" { self.resolve(argument)? } else { self.evaluate(argument)? };
         let picks_from_known_list = function == "Fn::Select" && argument[1].is_array() && !is_unknown(&argument[0]);
         if is_unknown(&argument) && !picks_from_known_list {
             return Ok(UNKNOWN.into());
@@ -246,20 +247,32 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn resolve_dynamic_references(&mut self, value: &mut Value) -> Evaluated<()> {
-        match value {
-            Value::Array(items) => items.iter_mut().try_for_each(|item| self.resolve_dynamic_references(item)),
-            Value::Object(members) => members.values_mut().try_for_each(|it| self.resolve_dynamic_references(it)),
-            Value::String(string) => {
-                let Some((before, rest)) = string.split_once("{{resolve:ssm:") else { return Ok(()) };
-                let Some((name, after)) = rest.split_once("}}") else { return Ok(()) };
-                let (found, mut after) = (self.read(Read::Ssm(name.into()))?, after.into());
-                self.resolve_dynamic_references(&mut after)?;
-                let unknown = is_unknown(&found) || is_unknown(&after);
-                *string = if unknown { UNKNOWN.into() } else { [before, text(&found)?, text(&after)?].concat() };
-                Ok(())
+    fn resolve_ssm_references(&mut self, value: &mut Value) -> Evaluated<()> {
+        replace_references(value, "ssm", &mut |name| Ok(text(&self.read(Read::Ssm(name.into()))?)?.into()))
+    }
+}
+
+/// Replaces each `{{resolve:SERVICE:KEY}}`, at any depth, with what `look_up` gives for its key.
+pub fn replace_references(
+    value: &mut Value,
+    service: &str,
+    look_up: &mut dyn FnMut(&str) -> Evaluated<String>,
+) -> Evaluated<()> {
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| replace_references(item, service, look_up)),
+        Value::Object(members) => members.values_mut().try_for_each(|it| replace_references(it, service, look_up)),
+        Value::String(string) if string.contains("{{resolve:") => {
+            let opening = ["{{resolve:", service, ":"].concat();
+            let (mut replaced, mut rest) = (String::new(), string.as_str());
+            while let Some((before, inside)) = rest.split_once(&opening)
+                && let Some((key, after)) = inside.split_once("}}")
+            {
+                replaced.extend([before, &look_up(key)?]);
+                rest = after;
             }
-            _ => Ok(()),
+            *string = if replaced.contains(UNKNOWN) { UNKNOWN.into() } else { replaced + rest };
+            Ok(())
         }
+        _ => Ok(()),
     }
 }

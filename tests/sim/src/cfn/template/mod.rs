@@ -5,7 +5,7 @@ mod evaluate;
 mod for_each;
 
 pub(super) use document::parse;
-pub(super) use evaluate::{Evaluator, Read, UNKNOWN, is_unknown};
+pub(super) use evaluate::{Evaluator, Read, UNKNOWN, is_unknown, replace_references};
 pub(super) use for_each::expand_loops;
 use serde_json::Value;
 
