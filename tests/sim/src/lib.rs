@@ -49,7 +49,8 @@ pub use log::{Outcome, Request};
 pub use runtime::{Function, RunningFunction};
 pub use sim::{Sim, WorldGuard};
 pub use switches::{
-    CombinedWording, HandlerMode, KeyInBothLists, ListOrder, Ripple, StackTagForm, Switches, TokenMismatch, TokenScope,
+    CombinedWording, HandlerMode, KeyInBothLists, ListOrder, RepeatedKey, Ripple, StackTagForm, Switches,
+    TokenMismatch, TokenScope,
 };
 pub use timing::{PageSizes, Timing};
 pub use world::World;

@@ -81,6 +81,8 @@ pub struct Switches {
     pub change_set_hides_moved_references: bool,
     /// A `{{resolve:ssm:...}}` is read when its resource is deployed, instead of when the change set is created.
     pub execution_rereads_references: bool,
+
+    pub repeated_key: RepeatedKey,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,6 +165,13 @@ pub enum StackTagForm {
     Property,
 }
 
+/// Which value counts when a map in a template has the same key twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RepeatedKey {
+    FirstWins,
+    LastWins,
+}
+
 impl Default for Switches {
     fn default() -> Self {
         Self::choose(&mut Chooser(None))
@@ -219,6 +228,7 @@ impl Switches {
             values_view_hides_failure_reason: chooser.flag(),
             change_set_hides_moved_references: chooser.flag(),
             execution_rereads_references: chooser.flag(),
+            repeated_key: chooser.one_of([RepeatedKey::FirstWins, RepeatedKey::LastWins]),
             // A new switch goes last, so that every seed keeps the settings above.
         }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::parameters::Parameters;
 use super::references::SsmValues;
-use super::template::{Evaluator, Read, UNKNOWN, expand_loops, members, parse, texts};
+use super::template::{Evaluator, Node, Read, UNKNOWN, expand_loops, members, parse, texts};
 use super::{Tags, schema};
 use crate::s3::version_id_in;
 use crate::{ApiError, Environment, World};
@@ -36,6 +36,8 @@ pub(super) struct Definition {
     pub identity: Identity,
     pub text: String,
     /// The template after its transforms.
+    pub written: Node,
+    /// The same, in the form that is evaluated.
     pub document: Value,
     pub parameters: Parameters,
     pub options: Options,
@@ -59,7 +61,16 @@ impl Definition {
     /// What a stack has before its first deployment.
     pub fn empty(identity: Identity) -> Self {
         let (parameters, options, resources, ssm_values) = Default::default();
-        Self { identity, text: String::new(), document: Value::Null, parameters, options, resources, ssm_values }
+        Self {
+            identity,
+            text: String::new(),
+            written: Node::Null,
+            document: Value::Null,
+            parameters,
+            options,
+            resources,
+            ssm_values,
+        }
     }
 
     pub fn declaration(&self, logical_id: &str) -> &Value {
@@ -137,11 +148,12 @@ impl Definition {
     }
 }
 
-pub(super) fn parse_template(text: &str) -> Result<Value, ApiError> {
-    parse(text).map_err(|problem| ApiError::validation(format!("Template format error: {problem}")))
-}
-
 impl World {
+    pub(super) fn parse_template(&self, text: &str) -> Result<Node, ApiError> {
+        let parsed = parse(text, self.switches.repeated_key);
+        parsed.map_err(|problem| ApiError::validation(format!("Template format error: {problem}")))
+    }
+
     pub(super) fn define(
         &self,
         identity: Identity,
@@ -149,13 +161,15 @@ impl World {
         given: &BTreeMap<String, String>,
         options: Options,
     ) -> Result<Definition, ApiError> {
-        let document = parse_template(&text)?;
+        let written = self.parse_template(&text)?;
+        let document = written.to_value();
         let parameters = self.bind_parameters(&identity.environment, &document["Parameters"], given);
         let parameters = parameters.map_err(ApiError::validation)?;
-        let mut definition = Definition { text, document, parameters, options, ..Definition::empty(identity) };
+        let mut definition = Definition { text, written, document, parameters, options, ..Definition::empty(identity) };
         if texts(&definition.document["Transform"]).any(|it| it == "AWS::LanguageExtensions") {
-            let expanded = expand_loops(&definition.document, &mut Evaluator::new(&definition, &unknown));
-            definition.document = expanded.map_err(ApiError::validation)?;
+            let expanded = expand_loops(&definition.written, &mut Evaluator::new(&definition, &unknown));
+            definition.written = expanded.map_err(ApiError::validation)?;
+            definition.document = definition.written.to_value();
         }
         definition.resources = definition.order_resources().map_err(ApiError::validation)?;
         definition.check_capabilities()?;

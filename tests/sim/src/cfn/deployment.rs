@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::change_set::MAX_TEMPLATE_BODY;
-use super::definition::parse_template;
 use super::{StackStatus, Tags};
 use crate::shape::without_nulls;
 use crate::{Action, ApiError, Environment, World};
@@ -130,7 +129,7 @@ impl World {
         let mut given: Vec<_> =
             parameters.iter().map(|(key, value)| json!({"ParameterKey": key, "ParameterValue": value})).collect();
         if let Some(previous) = deployed.map(|it| &it.definition.parameters).filter(|it| !it.is_empty()) {
-            let declared = &parse_template(template)?["Parameters"];
+            let declared = &self.parse_template(template)?.to_value()["Parameters"];
             let kept = previous.keys().filter(|key| !parameters.contains_key(*key) && declared.get(key).is_some());
             given.extend(kept.map(|key| json!({"ParameterKey": key, "UsePreviousValue": true})));
         }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::definition::Definition;
+use super::template::Node;
 use super::{Stack, parameters};
 use crate::error::Answer;
 use crate::shape::page;
@@ -75,9 +76,8 @@ impl World {
             None => (&self.cfn.stacks[self.requested_stack(environment, input)?].definition, true),
         };
         let text = if processed && definition.has_transform() && input["TemplateStage"] != "Original" {
-            let mut document = definition.document.clone();
-            document.as_object_mut().map(|sections| sections.remove("Transform"));
-            &document.to_string()
+            let sections = definition.written.entries().iter().filter(|(name, _)| name != "Transform");
+            &Node::Map(sections.cloned().collect()).to_json()
         } else {
             &definition.text
         };

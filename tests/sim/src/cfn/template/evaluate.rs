@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value};
 
-use super::members;
+use super::{json_string, members};
 use crate::Environment;
 use crate::cfn::definition::Definition;
 use crate::sts::split_role_arn;
@@ -147,7 +147,7 @@ impl<'a> Evaluator<'a> {
                 })
             }
             "Fn::Length" => Ok(list(&argument)?.len().to_string().into()),
-            "Fn::ToJsonString" => Ok(argument.to_string().into()),
+            "Fn::ToJsonString" => Ok(json_string::render(&argument).into()),
             _ => Err(format!("Template Error: Encountered unsupported function: {function}")),
         }
     }

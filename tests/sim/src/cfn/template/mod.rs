@@ -1,12 +1,18 @@
-//! Reading and evaluating templates. Every scalar is kept as its text, as CloudFormation hands it to handlers.
+//! Reading and evaluating templates. In evaluation every scalar is text, as CloudFormation hands it to handlers.
 
 mod document;
 mod evaluate;
 mod for_each;
+mod json;
+mod json_string;
+mod node;
+mod scalar;
+mod yaml;
 
 pub(super) use document::parse;
 pub(super) use evaluate::{Evaluator, Read, UNKNOWN, is_unknown, replace_references};
 pub(super) use for_each::expand_loops;
+pub(super) use node::Node;
 use serde_json::Value;
 
 /// The members of an object; none for anything else.
