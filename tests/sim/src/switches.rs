@@ -83,6 +83,8 @@ pub struct Switches {
     pub execution_rereads_references: bool,
 
     pub repeated_key: RepeatedKey,
+    /// A stack tag replaces a resource whose Tags are create-only, such as a placement group.
+    pub stack_tags_replace: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -229,6 +231,7 @@ impl Switches {
             change_set_hides_moved_references: chooser.flag(),
             execution_rereads_references: chooser.flag(),
             repeated_key: chooser.one_of([RepeatedKey::FirstWins, RepeatedKey::LastWins]),
+            stack_tags_replace: chooser.flag(),
             // A new switch goes last, so that every seed keeps the settings above.
         }
     }

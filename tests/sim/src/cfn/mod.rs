@@ -4,6 +4,7 @@ mod assembly;
 mod change_set;
 mod continue_rollback;
 mod controls;
+mod create_only;
 mod definition;
 mod deployment;
 mod difference;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use strum::Display;
 
+use super::create_only::{forces_replacement, is_create_only};
 use super::definition::Definition;
 use super::lookup::{Outputs, Resources, evaluate_outputs, imports_among};
 use super::references::SsmValues;
@@ -81,6 +82,8 @@ pub(super) struct ResourceChange {
     pub properties: Vec<PropertyChange>,
     pub other_attributes: Vec<&'static str>,
     pub stack_tags_changed: bool,
+    /// Whether those stack tags go into a create-only property.
+    pub replaced_for_stack_tags: bool,
     pub nested: Option<Box<Preview>>,
 }
 
@@ -95,6 +98,7 @@ impl ResourceChange {
     fn replacement(&self) -> Replacement {
         match self.action {
             ChangeAction::Add => Replacement::True,
+            _ if self.replaced_for_stack_tags => Replacement::True,
             _ => self.properties.iter().map(PropertyChange::replacement).max().unwrap_or(Replacement::False),
         }
     }
@@ -232,7 +236,8 @@ impl Forecast<'_> {
             {
                 let after_ripple =
                     if causes.is_empty() { after.clone() } else { self.evaluate(expression, kept, true)?.0 };
-                let (name, create_only, after) = (name.clone(), schema::is_create_only(kind, name), after.clone());
+                let create_only = is_create_only(kind, name) || forces_replacement(kind, name, &deployed[name], &after);
+                let (name, after) = (name.clone(), after.clone());
                 properties.push(PropertyChange {
                     name,
                     create_only,
@@ -247,6 +252,8 @@ impl Forecast<'_> {
                 all.insert(name.clone(), after);
             }
         }
+        let stack_tags_changed =
+            schema::takes_stack_tags(kind) && before.is_some_and(|it| it.stack_tags != self.new.options.tags);
         Ok(ResourceChange {
             action: if before.is_some() { ChangeAction::Modify } else { ChangeAction::Add },
             kind: kind.into(),
@@ -254,8 +261,10 @@ impl Forecast<'_> {
             after: all.into(),
             properties,
             other_attributes: OTHER_ATTRIBUTES.into_iter().filter(|part| old[part] != new[part]).collect(),
-            stack_tags_changed: schema::takes_stack_tags(kind)
-                && before.is_some_and(|it| it.stack_tags != self.new.options.tags),
+            stack_tags_changed,
+            replaced_for_stack_tags: stack_tags_changed
+                && self.world.switches.stack_tags_replace
+                && is_create_only(kind, "Tags"),
             nested: None,
         })
     }
@@ -343,6 +352,7 @@ impl World {
                 properties: Vec::new(),
                 other_attributes: Vec::new(),
                 stack_tags_changed: false,
+                replaced_for_stack_tags: false,
                 nested: None,
             };
             changes.insert(id.clone(), removal);

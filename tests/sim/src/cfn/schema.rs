@@ -30,29 +30,6 @@ pub(super) fn name_property(kind: &str) -> Option<&'static str> {
     })
 }
 
-pub(super) fn is_create_only(kind: &str, property: &str) -> bool {
-    let others: &[&str] = match kind {
-        NODEGROUP => &[
-            "AmiType",
-            "CapacityType",
-            "ClusterName",
-            "DiskSize",
-            "InstanceTypes",
-            "NodeRole",
-            "RemoteAccess",
-            "Subnets",
-        ],
-        CLUSTER => &["RoleArn"],
-        "AWS::IAM::Role" => &["Path"],
-        "AWS::EC2::VPC" => &["CidrBlock"],
-        "AWS::EC2::Subnet" => &["AvailabilityZone", "AvailabilityZoneId", "CidrBlock", "VpcId"],
-        "AWS::EC2::SecurityGroup" => &["GroupDescription", "GroupName", "VpcId"],
-        "AWS::EC2::KeyPair" => &["KeyFormat", "KeyType", "PublicKeyMaterial"],
-        _ => &[],
-    };
-    others.contains(&property) || name_property(kind) == Some(property)
-}
-
 /// Compares two values of a property, ignoring the order of lists that have none.
 pub(super) fn same(kind: &str, property: &str, old: &Value, new: &Value) -> bool {
     fn sorted(list: &Value) -> Vec<&str> {

@@ -6,12 +6,13 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::StackStatus::*;
+use super::create_only::{forces_replacement, is_create_only};
 use super::handlers::{Site, Wait};
 use super::lookup::imports_among;
 use super::operation::Operation;
 use super::template::{Evaluator, Read, members};
 use super::{Resource, schema};
-use crate::World;
+use crate::{Switches, World};
 
 pub(super) enum Job {
     /// Makes the resource what the template says.
@@ -69,11 +70,12 @@ impl Task {
     }
 }
 
-fn needs_replacement(old: &Resource, new: &Resource) -> bool {
-    members(&old.compared).chain(members(&new.compared)).any(|(name, _)| {
-        schema::is_create_only(&new.kind, name)
-            && !schema::same(&new.kind, name, &old.compared[name], &new.compared[name])
-    })
+fn needs_replacement(old: &Resource, new: &Resource, switches: &Switches) -> bool {
+    if old.stack_tags != new.stack_tags && switches.stack_tags_replace && is_create_only(&new.kind, "Tags") {
+        return true;
+    }
+    let mut names = members(&old.compared).chain(members(&new.compared)).map(|(name, _)| name);
+    names.any(|name| forces_replacement(&new.kind, name, &old.compared[name], &new.compared[name]))
 }
 
 fn is_unchanged(old: &Resource, new: &Resource) -> bool {
@@ -167,7 +169,7 @@ impl World {
             }
             (Ok(new), Some(old)) => (new, old),
         };
-        if needs_replacement(&old, &new) {
+        if needs_replacement(&old, &new, &self.switches) {
             return self.start_work(site, Verb::Replace, new, |world, new| {
                 if world.cfn.stacks[site.stack].rollback_disabled {
                     return Err("Replacement type updates not supported on stack with disable-rollback.".into());

@@ -60,7 +60,8 @@ impl View<'_> {
                 return None;
             }
         }
-        let replacement = modified.then(|| shown.iter().map(|it| it.replacement()).max().unwrap_or(Replacement::False));
+        let for_stack_tags = if change.replaced_for_stack_tags { Replacement::True } else { Replacement::False };
+        let replacement = modified.then(|| shown.iter().map(|it| it.replacement()).fold(for_stack_tags, Ord::max));
         let policy = change.before.as_ref().and_then(|before| match replacement {
             Some(Replacement::True) => {
                 Some(if before.retained_on_replace { "ReplaceAndRetain" } else { "ReplaceAndDelete" })
@@ -165,10 +166,13 @@ impl View<'_> {
         let direct = |target: Value| detail(&target, "Static", "DirectModification", None);
         let mut details: Vec<_> = change.other_attributes.iter().map(|it| direct(target(it))).collect();
         if change.stack_tags_changed {
+            let recreation = if change.replaced_for_stack_tags { "Always" } else { "Never" };
             details.push(match self.switches.stack_tag_form {
-                StackTagForm::Attribute => json!({"Target": target("Tags"), "Evaluation": "Static"}),
+                StackTagForm::Attribute => {
+                    json!({"Target": {"Attribute": "Tags", "RequiresRecreation": recreation}, "Evaluation": "Static"})
+                }
                 StackTagForm::Property => {
-                    direct(json!({"Attribute": "Properties", "Name": "Tags", "RequiresRecreation": "Never"}))
+                    direct(json!({"Attribute": "Properties", "Name": "Tags", "RequiresRecreation": recreation}))
                 }
             });
         }

@@ -69,3 +69,16 @@ pub fn changes(world: &mut World, id: &str, with_values: bool) -> serde_json::Ma
     let changes = described["Changes"].as_array().unwrap().iter().map(|change| &change["ResourceChange"]);
     changes.map(|change| (change["LogicalResourceId"].as_str().unwrap().into(), change.clone())).collect()
 }
+
+#[test]
+fn an_edit_outside_ascii_is_deployed_though_get_template_hides_it() {
+    let mut world = deployed(Switches::default());
+    let mut fetched = Vec::new();
+    for city in ["東京", "大阪"] {
+        world.deploy(&Deployment::new("Nodes", &NODES.replace("!Ref Data", city))).assert_succeeded();
+        fetched.push(world.call_as_someone_else(GetTemplate, json!({"StackName": "Nodes"})).unwrap());
+    }
+    assert_eq!(fetched[0], fetched[1]);
+    assert_eq!(world.launch_template("nodes").data(3)["UserData"], "大阪");
+    assert_eq!(world.nodegroup("prod", "workers").roll_count(), 2);
+}

@@ -5,6 +5,7 @@ mod custom_resources;
 mod ec2;
 mod eks;
 mod references;
+mod replacement;
 mod runtime;
 mod s3;
 mod ssm;

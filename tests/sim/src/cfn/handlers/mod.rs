@@ -55,7 +55,7 @@ impl World {
             CLUSTER | CDK_CLUSTER => self.create_cluster_resource(site, new),
             STACK => self.create_nested_stack(site, new),
             _ if self.provider_of(new).is_some() => self.send_custom_request(site, "Create", new, None),
-            _ => Ok(self.create_generic_resource(site, new)),
+            _ => self.create_generic_resource(site, new),
         }
     }
 

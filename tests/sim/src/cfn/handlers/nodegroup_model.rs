@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::cfn::schema::{NODEGROUP, is_create_only};
+use crate::cfn::create_only::is_create_only;
+use crate::cfn::schema::NODEGROUP;
 use crate::cfn::{Resource, Tags};
 use crate::eks::{LaunchTemplateSpec, ScalingPatch};
 use crate::{NodeRepairConfig, Taint, UpdateConfig, WarmPoolConfig};
