@@ -67,7 +67,7 @@ pub struct Switches {
 
     pub ripple: Ripple,
     pub stack_tag_form: StackTagForm,
-    /// The plain view lists a property whose text changed while its resolved value did not.
+    /// The plain view lists a property that has another expression with the same value. It always lists a respelt one.
     pub plain_view_lists_text_changes: bool,
     /// A template that differs only where no resource, output or import is affected "didn't contain changes".
     pub cosmetic_change_is_no_change: bool,
@@ -85,6 +85,8 @@ pub struct Switches {
     pub repeated_key: RepeatedKey,
     /// A stack tag replaces a resource whose Tags are create-only, such as a placement group.
     pub stack_tags_replace: bool,
+    /// The view with values lists a respelt property too, with the same value before and after.
+    pub values_view_lists_respellings: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -232,6 +234,7 @@ impl Switches {
             execution_rereads_references: chooser.flag(),
             repeated_key: chooser.one_of([RepeatedKey::FirstWins, RepeatedKey::LastWins]),
             stack_tags_replace: chooser.flag(),
+            values_view_lists_respellings: chooser.flag(),
             // A new switch goes last, so that every seed keeps the settings above.
         }
     }

@@ -77,6 +77,10 @@ impl Definition {
         &self.document["Resources"][logical_id]
     }
 
+    pub fn written_properties(&self, logical_id: &str) -> &Node {
+        self.written.get("Resources").get(logical_id).get("Properties")
+    }
+
     pub fn has_transform(&self) -> bool {
         !self.document["Transform"].is_null()
     }

@@ -11,7 +11,7 @@ use super::create_only::{forces_replacement, is_create_only};
 use super::definition::Definition;
 use super::lookup::{Outputs, Resources, evaluate_outputs, imports_among};
 use super::references::SsmValues;
-use super::template::{Evaluator, Read, UNKNOWN, is_unknown, members};
+use super::template::{Edit, Evaluator, Read, UNKNOWN, is_unknown, members};
 use super::{Resource, StackStatus, schema};
 use crate::World;
 
@@ -51,7 +51,9 @@ pub(super) enum Cause {
 pub(super) struct PropertyChange {
     pub name: String,
     pub create_only: bool,
-    pub text_changed: bool,
+    pub edit: Edit,
+    /// Whether the change set counts the edit as a change, although the value stays.
+    pub listed_for_text: bool,
     pub value_changed: bool,
     pub causes: Vec<Cause>,
     /// With the attributes of resources that are updated in place at their present values.
@@ -63,7 +65,9 @@ pub(super) struct PropertyChange {
 impl PropertyChange {
     pub fn replacement(&self) -> Replacement {
         let new_resource = |cause: &Cause| matches!(cause, Cause::NewResource { certain: true, .. });
-        if !self.create_only || !self.value_changed && self.causes.is_empty() {
+        if self.create_only && self.listed_for_text {
+            Replacement::True
+        } else if !self.create_only || !self.value_changed && self.causes.is_empty() {
             Replacement::False
         } else if self.value_changed && (!is_unknown(&self.after) || self.causes.iter().any(new_resource)) {
             Replacement::True
@@ -201,6 +205,15 @@ impl Forecast<'_> {
         Ok((value, evaluator.reads))
     }
 
+    /// Whether a change set lists this edit of a property whose value stays.
+    fn lists(&self, edit: Edit) -> bool {
+        match edit {
+            Edit::None => false,
+            Edit::Respelt => true,
+            Edit::Rewritten => self.world.switches.plain_view_lists_text_changes,
+        }
+    }
+
     /// The values of `ssm` references that the change set takes to stay as they are in this resource.
     fn kept_references(&mut self, logical_id: &str) -> Result<SsmValues, String> {
         let deployed = self.resources.get(logical_id).map(|it| it.ssm_values.clone()).unwrap_or_default();
@@ -221,19 +234,20 @@ impl Forecast<'_> {
         let deployed = before.map_or(&Value::Null, |it| &it.compared);
         let names: BTreeSet<_> = members(deployed).chain(members(&new["Properties"])).map(|(name, _)| name).collect();
         let (mut all, mut properties) = (serde_json::Map::new(), Vec::new());
+        let (old_text, new_text) = (self.old.written_properties(logical_id), self.new.written_properties(logical_id));
         for name in names {
             let expression = &new["Properties"][name];
             let (after, reads) = self.evaluate(expression, kept, false)?;
-            let text_changed = old["Properties"][name] != *expression;
+            let edit = Edit::between(old_text.get(name), new_text.get(name));
             let value_changed = !schema::same(kind, name, &deployed[name], &after);
+            let listed_for_text = !value_changed && self.lists(edit);
             let mut causes = Vec::new();
             for cause in reads.iter().filter_map(|read| self.cause(read)) {
                 if !causes.contains(&cause) && (value_changed || !matches!(cause, Cause::Parameter(_))) {
                     causes.push(cause);
                 }
             }
-            if value_changed || !causes.is_empty() || text_changed && self.world.switches.plain_view_lists_text_changes
-            {
+            if value_changed || !causes.is_empty() || listed_for_text {
                 let after_ripple =
                     if causes.is_empty() { after.clone() } else { self.evaluate(expression, kept, true)?.0 };
                 let create_only = is_create_only(kind, name) || forces_replacement(kind, name, &deployed[name], &after);
@@ -241,7 +255,8 @@ impl Forecast<'_> {
                 properties.push(PropertyChange {
                     name,
                     create_only,
-                    text_changed,
+                    edit,
+                    listed_for_text,
                     value_changed,
                     causes,
                     after,

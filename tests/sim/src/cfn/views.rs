@@ -8,7 +8,7 @@ use super::definition::Definition;
 use super::parameters::MASK;
 use super::preview::{Cause, ChangeAction, OTHER_ATTRIBUTES, Preview, PropertyChange, Replacement, ResourceChange};
 use super::schema;
-use super::template::members;
+use super::template::{Edit, members};
 use crate::ids::Ids;
 use crate::{Ripple, StackTagForm, Switches};
 
@@ -97,7 +97,10 @@ impl View<'_> {
     }
 
     fn shows(&self, property: &PropertyChange) -> bool {
-        !self.with_values || property.value_changed || property.causes.iter().any(|cause| self.shows_cause(cause))
+        !self.with_values
+            || property.value_changed
+            || property.edit == Edit::Respelt && self.switches.values_view_lists_respellings
+            || property.causes.iter().any(|cause| self.shows_cause(cause))
     }
 
     fn shows_cause(&self, cause: &Cause) -> bool {
@@ -125,7 +128,7 @@ impl View<'_> {
         let direct = if causes.iter().any(has_twin) {
             Some("Dynamic")
         } else {
-            (property.text_changed || causes.is_empty()).then_some("Static")
+            (property.edit != Edit::None || causes.is_empty()).then_some("Static")
         };
         let details_of = |target: Value| {
             let direct = direct.map(|evaluation| detail(&target, evaluation, "DirectModification", None));

@@ -8,6 +8,7 @@ mod references;
 mod replacement;
 mod runtime;
 mod s3;
+mod spelling;
 mod ssm;
 mod stacks;
 mod templates;

@@ -7,6 +7,7 @@ mod json;
 mod json_string;
 mod node;
 mod scalar;
+mod spelling;
 mod yaml;
 
 pub(super) use document::parse;
@@ -14,6 +15,7 @@ pub(super) use evaluate::{Evaluator, Read, UNKNOWN, is_unknown, replace_referenc
 pub(super) use for_each::expand_loops;
 pub(super) use node::Node;
 use serde_json::Value;
+pub(super) use spelling::Edit;
 
 /// The members of an object; none for anything else.
 pub(super) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
