@@ -6,10 +6,11 @@ use std::path::Path;
 use super::args::{InputArgs, SourceArgs, assignments};
 use crate::error::Error;
 use crate::inspect::{self, ChangeSetPage, Context, Inspection, change_set};
-use crate::plan::{DeployOptions, Inputs};
+use crate::plan::{Code, DeployOptions, Finding, Inputs, Severity, StackId};
 use crate::source::{self, Naming, Selection, parameters, read_text};
 use crate::target::Project;
-use crate::template::app::App;
+use crate::template::app::{App, Stack};
+use crate::template::repeated::{RepeatedKey, Repetition};
 
 /// The kinds of source.
 pub enum Request<'a> {
@@ -123,7 +124,22 @@ pub fn project(inputs: &mut Inputs) -> Result<Project, Error> {
     {
         return Err(Error::usage(format!("--expect-roll {unknown}: no resource has this logical id")));
     }
+    let selected = project.app.stacks.iter().filter(|stack| stack.selected);
+    project.findings.extend(selected.filter_map(repeated_keys));
     Ok(project)
+}
+
+fn repeated_keys(stack: &Stack) -> Option<Finding> {
+    const MOST_LISTED: usize = 20;
+    let describe = |RepeatedKey { key, line, kind }: &RepeatedKey| {
+        let value = if *kind == Repetition::SameValue { "the same" } else { "another" };
+        format!("{}:{line}: key `{key}` is repeated, with {value} value", stack.template.file)
+    };
+    let (first, others) = stack.template.repeated_keys.split_first()?;
+    let finding = Finding::on_stack(Severity::Warning, Code::RepeatedKey, &stack.root, describe(first))
+        .details(others.iter().take(MOST_LISTED).map(describe))
+        .help("keep one of the two; which of them CloudFormation uses is not established");
+    Some(Finding { nested: stack.nested.clone(), ..finding })
 }
 
 fn naming(inputs: &Inputs) -> Naming {
@@ -140,6 +156,7 @@ fn give(
 ) -> Result<(), Error> {
     let file = file.map(parameters::read).transpose()?.unwrap_or_default();
     parameters::require_declared(app, flag, given.keys())?;
+    file.require_unambiguous(app, given)?;
     parameters::assign(app, &file.parameters);
     parameters::assign(app, given);
     for stack in app.stacks.iter_mut().filter(|stack| stack.is_root()) {
@@ -154,7 +171,7 @@ pub fn offline(
     old: Option<&Path>,
     args: &InputArgs,
     region: Option<&str>,
-) -> Result<(Inspection, App), Error> {
+) -> Result<(Inspection, Project), Error> {
     let mut new = project(&mut inputs)?;
     let mut old_app = App::default();
     if let Some(old) = old {
@@ -172,13 +189,15 @@ pub fn offline(
             &assignments("--from-tag", &args.from_tag)?,
         )?;
     }
+    let in_region = |id: &StackId| StackId { region: id.region.clone().or(region.map(Into::into)), ..id.clone() };
     for stack in old_app.stacks.iter_mut().chain(&mut new.app.stacks) {
         for id in [&mut stack.root].into_iter().chain(&mut stack.after) {
-            id.region = id.region.take().or(region.map(Into::into));
+            *id = in_region(id);
         }
     }
+    new.targets = new.targets.into_iter().map(|(id, target)| (in_region(&id), target)).collect();
     let mut inspection =
         inspect::templates(&old_app, &new.app, &Context { expect_roll: inputs.expect_roll, ..Context::default() })?;
-    inspection.findings.extend(new.findings);
-    Ok((inspection, new.app))
+    inspection.findings.append(&mut new.findings);
+    Ok((inspection, new))
 }

@@ -9,6 +9,7 @@ mod load;
 mod plan;
 mod terminal;
 mod update;
+mod write_templates;
 
 use std::process::ExitCode;
 

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use super::args::{EnvironmentArgs, InputArgs, PolicyArgs, RouteArgs, SourceArgs};
 use super::load::{self, Request};
 use super::terminal::{self, Watchdog};
+use super::write_templates;
 use crate::check::Purpose;
 use crate::error::Error;
+use crate::inspect::Inspection;
 use crate::plan::{Plan, Route, Source};
 use crate::render::safe;
 use crate::source::read_text;
-use crate::template::app::App;
-use crate::template::intermediate::{HeldValues, Rendered, render};
+use crate::target::Project;
+use crate::template::bucket;
 use crate::{planner, shell, survey};
 
 #[derive(clap::Args)]
@@ -44,13 +46,13 @@ pub async fn run(args: Args) -> Result<(), Error> {
     let request = args.source.request()?;
     let route = args.route.route.unwrap_or_default();
     let watchdog = Watchdog::start(args.policy.timeout);
-    let (inspection, source, app) = match request {
+    let (inspection, source, project) = match request {
         Request::Offline(new, old) => {
             let inputs = args.inputs.inputs(new, &args.source)?;
-            let (inspection, app) = load::offline(inputs, old, &args.inputs, args.environment.region.as_deref())?;
-            (inspection, Source::Offline, app)
+            let (inspection, project) = load::offline(inputs, old, &args.inputs, args.environment.region.as_deref())?;
+            (inspection, Source::Offline, project)
         }
-        Request::ChangeSetFiles => (args.source.change_set_files()?, Source::Offline, App::default()),
+        Request::ChangeSetFiles => (args.source.change_set_files()?, Source::Offline, Project::default()),
         Request::ChangeSet { stack_name, name } => {
             let cloud = args.environment.connect().await;
             let inspection =
@@ -58,7 +60,7 @@ pub async fn run(args: Args) -> Result<(), Error> {
             (
                 inspection,
                 Source::ChangeSet { stack_name: stack_name.into(), change_set_name: name.into() },
-                App::default(),
+                Project::default(),
             )
         }
         Request::Deployed(new) => {
@@ -70,13 +72,17 @@ pub async fn run(args: Args) -> Result<(), Error> {
                 survey::templates(&cloud, &project, &inputs, route).await
             };
             let survey = watchdog.guard(survey, Vec::new).await?;
-            (survey.inspection, Source::Deployed(Box::new(inputs)), survey.new)
+            (survey.inspection, Source::Deployed(Box::new(inputs)), Project { app: survey.new, ..project })
         }
     };
-    let plan = planner::plan(&inspection, source, &args.policy.policy(route, args.route.max_parallel, Purpose::Plan));
+    let mut plan =
+        planner::plan(&inspection, source, &args.policy.policy(route, args.route.max_parallel, Purpose::Plan));
+    if route == Route::Stack && args.inputs.s3_bucket.is_none() {
+        note_needed_buckets(&mut plan, &project, &inspection);
+    }
     let folder = args.write_templates.as_deref().filter(|_| plan.blockers().count() == 0);
     let templates = folder
-        .map(|folder| intermediate_templates(&plan, &app, &inspection.held_values(), folder))
+        .map(|folder| write_templates::files(&plan, &project.app, &inspection.held_values(), folder))
         .transpose()?
         .unwrap_or_default();
     if let Some(path) = &args.out {
@@ -90,7 +96,7 @@ pub async fn run(args: Args) -> Result<(), Error> {
     let next = next_step(&plan, &args);
     let shown = terminal::show(plan, args.environment.format, &args.policy, next.as_deref()).map(drop);
     // The process ends here, and freeing a large app piece by piece only delays that.
-    std::mem::forget((inspection, app));
+    std::mem::forget((inspection, project));
     shown
 }
 
@@ -111,36 +117,14 @@ fn save(plan: &Plan, path: &Path) -> Result<(), Error> {
     std::fs::write(path, plan.to_json()).map_err(|error| unwritable(path, &error))
 }
 
-/// Nested templates are named by relative path, which `aws cloudformation package` understands.
-fn intermediate_templates(
-    plan: &Plan,
-    app: &App,
-    values: &HeldValues,
-    folder: &Path,
-) -> Result<Vec<(PathBuf, String)>, Error> {
-    let mut files = Vec::new();
-    for (deployment, number) in plan.deployments.iter().zip(1..).filter(|(deployment, _)| !deployment.holds.is_empty())
-    {
-        let name = |rendered: &Rendered| {
-            let stem = [number.to_string(), deployment.stack.name.clone()]
-                .into_iter()
-                .chain(rendered.nested.clone())
-                .collect::<Vec<_>>()
-                .join("-");
-            format!("{}.{}", stem.replace(|c: char| !c.is_alphanumeric(), "-"), rendered.extension)
-        };
-        let target = plan
-            .stacks
-            .iter()
-            .find(|binding| binding.stack == deployment.stack)
-            .and_then(|binding| binding.new_digest.as_deref());
-        files.extend(
-            render(app, deployment, values, target.unwrap_or_default(), name)?
-                .into_iter()
-                .map(|rendered| (folder.join(name(&rendered)), rendered.text)),
-        );
+fn note_needed_buckets(plan: &mut Plan, project: &Project, inspection: &Inspection) {
+    let values = inspection.held_values();
+    for stack in project.app.roots() {
+        let has_own_bucket = project.targets.get(&stack.root).is_some_and(|target| target.template.is_some());
+        if !has_own_bucket && let Some(note) = bucket::needed(plan, &project.app, &stack.root, &values) {
+            plan.findings.push(note);
+        }
     }
-    Ok(files)
 }
 
 fn next_step(plan: &Plan, args: &Args) -> Option<String> {

@@ -9,7 +9,7 @@ use crate::plan::StackId;
 use crate::target::Project;
 use crate::template::Template;
 use crate::template::app::{App, Stack};
-use crate::template::parse::parse;
+use crate::template::parse::parse_template;
 
 pub fn load(folder: &Path, selection: &mut Selection) -> Result<Project, InputError> {
     let unreadable = |error| InputError::new(folder.display(), format!("cannot be read: {error}"), "check the path");
@@ -61,15 +61,16 @@ fn template_in(path: &Path) -> Result<Option<Template>, InputError> {
     let parsed = match read_text(path) {
         // Kubernetes manifests come several to a file.
         Ok(text) if is_manifest(&text) => return Ok(None),
-        read => read.and_then(|text| parse(&file, &text).map(|root| (text, root))),
+        read => read.and_then(|text| parse_template(&file, &text).map(|document| (text, document))),
     };
-    let (text, root) = match parsed {
+    let (text, document) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => return if is_structured { Err(error) } else { Ok(None) },
     };
+    let root = &document.root;
     let has_resources =
         root.entries().iter().any(|(_, entry)| entry.get_text("Type").is_some_and(|name| name.contains("::")));
     let is_template = has_resources
         || ["Resources", "AWSTemplateFormatVersion", "Transform"].iter().any(|key| root.get(key).is_some());
-    is_template.then(|| Template::from_document(&file, &text, root)).transpose()
+    is_template.then(|| Template::from_document(&file, &text, document)).transpose()
 }

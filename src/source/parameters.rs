@@ -14,6 +14,20 @@ use crate::template::parse::parse;
 pub struct ParameterFile {
     pub parameters: BTreeMap<String, String>,
     pub tags: BTreeMap<String, String>,
+    /// For each parameter whose line can be read in two ways, the error to give if a stack takes it.
+    ambiguous: BTreeMap<String, InputError>,
+}
+
+impl ParameterFile {
+    /// An entry that serves another template, or that a flag overrides, may be as it likes.
+    pub fn require_unambiguous(&self, app: &App, flags: &BTreeMap<String, String>) -> Result<(), InputError> {
+        for (name, error) in &self.ambiguous {
+            if !flags.contains_key(name) && app.roots().any(|stack| name_in(stack, name).is_some()) {
+                return Err(error.clone());
+            }
+        }
+        Ok(())
+    }
 }
 
 const FORMS: &str = "give the AWS CLI's list of ParameterKey and ParameterValue, a list of Key=Value, or a CodePipeline template configuration";
@@ -38,6 +52,9 @@ pub fn read(path: &Path) -> Result<ParameterFile, InputError> {
         for (line, number) in lines() {
             let (name, value) = assignment(line).ok_or_else(|| malformed(number))?;
             add(name, value, number)?;
+            if let Some(error) = ambiguity(&file, name, value) {
+                read.ambiguous.insert(name.into(), error.at(number));
+            }
         }
         return Ok(read);
     }
@@ -64,6 +81,20 @@ pub fn read(path: &Path) -> Result<ParameterFile, InputError> {
         read.tags.insert(key.text.to_string(), value.text().ok_or_else(|| malformed(value.line))?.to_string());
     }
     Ok(read)
+}
+
+/// A shell drops quotes and comments from such a line. Tools that pass it on as one word keep them in the value.
+fn ambiguity(file: &str, name: &str, value: &str) -> Option<InputError> {
+    let is_quoted = |quote: char| value.trim_start().strip_prefix(quote).is_some_and(|rest| rest.ends_with(quote));
+    let (what, remedy) = if is_quoted('"') || is_quoted('\'') {
+        ("has quotes around it, which may or may not be part of it", "remove them")
+    } else if value.contains(" #") || value.contains("\t#") {
+        ("has a `#`, which may start a comment or be part of it", "move the comment to a line of its own")
+    } else {
+        return None;
+    };
+    let remedy = format!("{remedy}; or, to pass the value as it stands, use a JSON file or --parameter");
+    Some(InputError::new(file, format!("the value of {name} {what}"), remedy))
 }
 
 fn assignment(text: &str) -> Option<(&str, &str)> {

@@ -114,9 +114,9 @@ impl App {
         let mut family: Vec<_> = self.family(root).collect();
         family.sort_by_key(|stack| &stack.nested);
         let parts = family.iter().flat_map(|stack| {
-            let shown = stack.template.parameters.iter().filter(|(_, declared)| !declared.no_echo);
+            let shown = stack.template.parameters.iter().filter(|(_, declared)| declared.is_digested);
             let values = shown.map(|(name, declared)| {
-                stack.parameters.get(&**name).map(String::as_str).or(declared.default.as_deref())
+                stack.parameters.get(&**name).map(String::as_str).or(declared.digested_default.as_deref())
             });
             [
                 stack.template.digest(),

@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::scalar::Type;
+pub use super::scalar::{Scalar, Style};
 use crate::input::NODE_BYTES;
 
 pub type Name = Rc<str>;
@@ -58,20 +60,11 @@ impl std::ops::Deref for Entries {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Scalar {
-    pub text: Name,
-    /// Written without quotes, so CloudFormation may read it as a number or a boolean.
-    pub plain: bool,
-}
-
-impl Scalar {
-    pub fn quoted(text: &str) -> Self {
-        Self { text: text.into(), plain: false }
-    }
-}
-
 impl Node {
+    pub fn null() -> Self {
+        Self { kind: NodeKind::Null, line: 0 }
+    }
+
     pub fn string(text: &str) -> Self {
         Self { kind: NodeKind::Scalar(Scalar::quoted(text)), line: 0 }
     }
@@ -87,11 +80,11 @@ impl Node {
     pub fn from_json(json: &serde_json::Value) -> Self {
         use serde_json::Value as Json;
         match json {
-            Json::Null => Self { kind: NodeKind::Null, line: 0 },
+            Json::Null => Self::null(),
             Json::String(text) => Self::string(text),
             Json::Array(items) => Self::list(items.iter().map(Self::from_json)),
             Json::Object(entries) => Self::map(entries.iter().map(|(k, v)| (k.as_str(), Self::from_json(v)))),
-            plain => Self { kind: NodeKind::Scalar(Scalar { text: plain.to_string().into(), plain: true }), line: 0 },
+            literal => Self { kind: NodeKind::Scalar(Scalar::json_literal(&literal.to_string())), line: 0 },
         }
     }
 
@@ -106,8 +99,12 @@ impl Node {
     }
 
     pub fn text(&self) -> Option<&Name> {
+        self.scalar().map(|scalar| &scalar.text)
+    }
+
+    pub fn scalar(&self) -> Option<&Scalar> {
         match &self.kind {
-            NodeKind::Scalar(scalar) => Some(&scalar.text),
+            NodeKind::Scalar(scalar) => Some(scalar),
             _ => None,
         }
     }
@@ -133,6 +130,10 @@ impl Node {
             NodeKind::Map(entries) => entries,
             _ => &[],
         }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.kind, NodeKind::Null | NodeKind::Scalar(Scalar { style: Style::Tagged(Type::Null), .. }))
     }
 
     pub fn is_map(&self) -> bool {
@@ -202,9 +203,13 @@ impl Node {
         found
     }
 
-    /// A copy with every key and scalar rewritten.
+    /// A copy with every key and scalar rewritten. One that changes is a string, whatever its new text looks like.
     pub fn map_text(&self, rewrite: &impl Fn(&Name) -> Name) -> Self {
-        let scalar = |old: &Scalar| Scalar { text: rewrite(&old.text), plain: old.plain };
+        let scalar = |old: &Scalar| {
+            let text = rewrite(&old.text);
+            let style = if text == old.text { old.style } else { Style::Quoted };
+            Scalar { text, style }
+        };
         let kind = match &self.kind {
             NodeKind::Null => NodeKind::Null,
             NodeKind::Scalar(old) => NodeKind::Scalar(scalar(old)),
@@ -227,7 +232,7 @@ impl Node {
         // Control characters delimit, because a template cannot hold them unescaped.
         match &self.kind {
             NodeKind::Null => out.push('\u{1}'),
-            NodeKind::Scalar(scalar) => out.push_str(&scalar.text),
+            NodeKind::Scalar(scalar) => out.push_str(&scalar.digested_text()),
             NodeKind::List(items) => {
                 out.push('\u{2}');
                 items.iter().for_each(|item| item.write_canonical(out));

@@ -1,88 +1,146 @@
-//! [`Node`] to text. A scalar written without quotes stays so, and CloudFormation reads it as it did before.
+//! A [`Node`] as one line of text, which fits wherever a value may stand. Each scalar keeps its type, and in YAML each
+//! function keeps its form.
 
-use super::document::{Node, NodeKind, Scalar};
+use super::document::{Node, NodeKind, Scalar, Style};
 use super::json::is_json;
+use super::scalar::{Type, is_null};
 
-pub fn json(node: &Node, out: &mut String) {
-    match &node.kind {
-        NodeKind::Null => out.push_str("null"),
-        NodeKind::Scalar(scalar) if scalar.plain && is_json_literal(&scalar.text) => out.push_str(&scalar.text),
-        NodeKind::Scalar(scalar) => quote(&scalar.text, out),
-        NodeKind::List(items) => {
-            out.push('[');
-            for (index, item) in items.iter().enumerate() {
-                out.push_str(if index == 0 { "" } else { "," });
-                json(item, out);
-            }
-            out.push(']');
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    Json,
+    Yaml,
+}
+
+impl Language {
+    pub fn of(text: &str) -> Self {
+        if is_json(text) { Self::Json } else { Self::Yaml }
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Yaml => "yaml",
         }
-        NodeKind::Map(entries) => {
-            out.push('{');
-            for (index, (key, value)) in entries.iter().enumerate() {
-                out.push_str(if index == 0 { "" } else { "," });
-                quote(&key.text, out);
-                out.push(':');
-                json(value, out);
-            }
-            out.push('}');
+    }
+
+    pub fn comma(self) -> &'static str {
+        match self {
+            Self::Json => ",",
+            Self::Yaml => ", ",
         }
+    }
+
+    pub fn value(self, node: &Node) -> String {
+        match &node.kind {
+            NodeKind::Null => "null".into(),
+            NodeKind::Scalar(scalar) if self == Self::Json => json_scalar(scalar),
+            NodeKind::Scalar(scalar) => yaml_scalar(scalar),
+            NodeKind::List(items) => {
+                let items: Vec<String> = items.iter().map(|item| self.value(item)).collect();
+                format!("[{}]", items.join(self.comma()))
+            }
+            NodeKind::Map(entries) => match &entries[..] {
+                [(name, argument)] if name.style == Style::ShortForm && self == Self::Yaml => {
+                    short_form(name, argument)
+                }
+                _ => {
+                    let entries: Vec<String> = entries.iter().map(|(key, value)| self.entry(key, value)).collect();
+                    format!("{{{}}}", entries.join(self.comma()))
+                }
+            },
+        }
+    }
+
+    pub fn entry(self, key: &Scalar, value: &Node) -> String {
+        let key = match self {
+            Self::Json => quote(&key.value()),
+            Self::Yaml if key.value_type() == Type::String => word_or_quoted(&key.text),
+            Self::Yaml => yaml_scalar(key),
+        };
+        format!("{key}: {}", self.value(value))
+    }
+
+    /// `node` as it will read once it is written in this language. JSON has no spelling for a date or for `.5`.
+    pub fn adopt(self, node: &Node) -> Node {
+        if self == Self::Yaml {
+            return node.clone();
+        }
+        let kind = match &node.kind {
+            NodeKind::Null => NodeKind::Null,
+            NodeKind::Scalar(scalar) => NodeKind::Scalar(in_json(scalar)),
+            NodeKind::List(items) => NodeKind::List(items.iter().map(|item| self.adopt(item)).collect()),
+            NodeKind::Map(entries) => NodeKind::Map(entries.iter().map(|(k, v)| (k.clone(), self.adopt(v))).collect()),
+        };
+        Node { kind, line: node.line }
     }
 }
 
-/// Writes the entries or items of a collection, one on each line.
-pub fn yaml(node: &Node, indent: usize, out: &mut String) {
-    let entries = node.entries().iter().map(|(key, value)| (Some(key), value));
-    for (key, value) in entries.chain(node.items().iter().map(|item| (None, item))) {
-        out.push_str(&" ".repeat(indent));
-        key.into_iter().for_each(|key| yaml_scalar(key, out));
-        out.push(if key.is_some() { ':' } else { '-' });
-        match &value.kind {
-            NodeKind::Scalar(scalar) => {
-                out.push(' ');
-                yaml_scalar(scalar, out);
-            }
-            _ if value.entries().is_empty() && value.items().is_empty() => {
-                out.push(' ');
-                json(value, out);
-            }
-            _ if key.is_none() => {
-                // An item starts on the line of its dash.
-                let mut item = String::new();
-                yaml(value, indent + 2, &mut item);
-                out.push_str(&item[indent + 1..]);
-                continue;
-            }
-            _ => {
-                out.push('\n');
-                yaml(value, indent + 2, out);
-                continue;
-            }
+/// The nearest scalar that JSON can spell.
+fn in_json(scalar: &Scalar) -> Scalar {
+    let value = scalar.value();
+    let number = value.replace('_', "").parse().ok().and_then(serde_json::Number::from_f64);
+    match (scalar.value_type(), number) {
+        (Type::Boolean, _) if matches!(&*value, "true" | "false") => Scalar::plain(&value),
+        (Type::Integer | Type::Float, Some(_)) if is_json(&value) => Scalar::json_literal(&value),
+        (Type::Float, Some(number)) => Scalar::json_literal(&number.to_string()),
+        _ => Scalar::quoted(&value),
+    }
+}
+
+pub fn json_scalar(scalar: &Scalar) -> String {
+    let scalar = in_json(scalar);
+    if scalar.style == Style::Quoted { quote(&scalar.text) } else { scalar.text.to_string() }
+}
+
+fn yaml_scalar(scalar: &Scalar) -> String {
+    let tag = match scalar.style {
+        Style::Plain if scalar.value_type() == Type::String => return word_or_quoted(&scalar.text),
+        Style::Plain if fits_in_brackets(&scalar.text) => return scalar.text.to_string(),
+        Style::Tagged(Type::Boolean) => "!!bool ",
+        Style::Tagged(Type::Integer) => "!!int ",
+        Style::Tagged(Type::Float) => "!!float ",
+        Style::Tagged(Type::Null) => "!!null ",
+        _ => "",
+    };
+    format!("{tag}{}", quote(&scalar.text))
+}
+
+fn fits_in_brackets(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "+-._: ".contains(c))
+}
+
+fn short_form(name: &Scalar, argument: &Node) -> String {
+    let argument = match (&argument.kind, argument.items()) {
+        (NodeKind::Scalar(scalar), _) => word_or_quoted(&scalar.text),
+        (_, [Node { kind: NodeKind::Scalar(resource), .. }, Node { kind: NodeKind::Scalar(attribute), .. }])
+            if resource.style == Style::Dotted =>
+        {
+            word_or_quoted(&format!("{}.{}", resource.text, attribute.text))
         }
-        out.push('\n');
-    }
+        _ => Language::Yaml.value(argument),
+    };
+    format!("!{} {argument}", name.text.strip_prefix("Fn::").unwrap_or(&name.text))
 }
 
-fn yaml_scalar(scalar: &Scalar, out: &mut String) {
-    // A plain scalar that was folded over several lines is a string anyway.
-    if scalar.plain && !scalar.text.is_empty() && !scalar.text.contains('\n') {
-        out.push_str(&scalar.text);
-    } else {
-        quote(&scalar.text, out);
-    }
-}
-
-fn is_json_literal(text: &str) -> bool {
-    matches!(text, "true" | "false") || (text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && is_json(text))
+/// A string, with quotes unless every reader of YAML takes it for one without them.
+fn word_or_quoted(text: &str) -> String {
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._/".contains(c))
+        && !is_null(text)
+        && Scalar::plain(text).value_type() == Type::String;
+    if is_word { text.into() } else { quote(text) }
 }
 
 /// A JSON string is a YAML string too, once the characters that YAML forbids or takes for line breaks are escaped.
-fn quote(text: &str, out: &mut String) {
+fn quote(text: &str) -> String {
+    let mut quoted = String::new();
     for c in serde_json::Value::from(text).to_string().chars() {
         match c {
             '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-                out.push_str(&format!("\\u{:04x}", c as u32));
+                quoted.push_str(&format!("\\u{:04x}", c as u32));
             }
-            _ => out.push(c),
+            _ => quoted.push(c),
         }
     }
+    quoted
 }

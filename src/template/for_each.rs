@@ -93,7 +93,7 @@ fn replace_refs(node: &Node, identifier: &str, item: &Name) -> Node {
     let replace = |child| replace_refs(child, identifier, item);
     let kind = match (&node.kind, node.function()) {
         (_, Some(("Ref", name))) if name.text().is_some_and(|name| &**name == identifier) => {
-            NodeKind::Scalar(Scalar { text: item.clone(), plain: false })
+            NodeKind::Scalar(Scalar::quoted(item))
         }
         (NodeKind::List(items), _) => NodeKind::List(items.iter().map(replace).collect()),
         (NodeKind::Map(entries), _) => NodeKind::Map(entries.iter().map(|(k, v)| (k.clone(), replace(v))).collect()),

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::document::{Name, Node, NodeKind};
-use super::json::is_json;
-use super::{Template, emit};
+use super::document::{Name, Node};
+use super::emit::Language;
+use super::parse::parse_template;
+use super::{Template, local_paths, splice};
+use crate::input::InputError;
 use crate::nodegroup::Property;
 use crate::plan::Hold;
 
@@ -31,26 +33,27 @@ impl Marker {
     }
 }
 
-/// A template being edited.
-pub struct Draft {
-    root: Node,
-    is_json: bool,
+/// A template being edited. The edits are made to its tree, and [`Draft::text`] then splices them into its text.
+pub struct Draft<'a> {
+    template: &'a Template,
+    pub(super) root: Node,
+    language: Language,
 }
 
-impl Draft {
-    pub fn of(template: &Template) -> Self {
-        Self { root: template.root.clone(), is_json: is_json(&template.text) }
+impl<'a> Draft<'a> {
+    pub fn of(template: &'a Template) -> Self {
+        Self { template, root: template.root.clone(), language: Language::of(&template.text) }
     }
 
     /// `ordered_after` names the resources that the held value referred to. `None` if there is no text to hold.
     pub fn hold(&mut self, hold: &Hold, value: &Node, ordered_after: &BTreeSet<Name>) -> Option<()> {
-        let value = (!matches!(value.kind, NodeKind::Null)).then(|| value.clone());
+        let value = if value.is_null() { None } else { Some(self.language.adopt(value)) };
         let resource = with_property(self.root.get("Resources")?.get(&hold.logical_id)?, &hold.property, &value)?;
-        let written = resource.get("DependsOn").map_or(&[][..], Node::one_or_many);
-        let added = ordered_after.iter().filter(|id| !written.iter().any(|node| node.text() == Some(id)));
-        let depends_on: Vec<Node> = written.iter().cloned().chain(added.map(|id| Node::string(id))).collect();
-        let resource = resource.with("DependsOn", (!depends_on.is_empty()).then(|| Node::list(depends_on)));
-        self.set_resource(&hold.logical_id, resource)
+        self.set_resource(&hold.logical_id, depending_on(resource, ordered_after))
+    }
+
+    pub fn move_local_paths(&mut self, move_path: local_paths::Move<'_>) {
+        self.root = local_paths::moved(&self.root, move_path);
     }
 
     pub fn point_at(&mut self, nested_stack: &str, template_url: &str) -> Option<()> {
@@ -64,26 +67,52 @@ impl Draft {
         Some(())
     }
 
-    pub fn mark(&mut self, marker: &Marker) {
+    pub fn mark(&mut self, marker: &Marker) -> Result<(), InputError> {
         let holds = Node::list(marker.holds.iter().map(|hold| Node::string(hold)));
         let marker = Node::map([("Target", Node::string(&marker.target)), ("Holds", holds)]);
-        let metadata = self.root.get("Metadata").cloned().unwrap_or_else(|| Node::map([]));
+        let metadata = self.root.get("Metadata").cloned().unwrap_or_else(Node::null);
+        if !metadata.is_map() && !metadata.is_null() {
+            let problem = "`Metadata` is not a map, so the holds cannot be noted in it";
+            return Err(InputError::new(&self.template.file, problem, "put its content under a key").at(metadata.line));
+        }
         self.root = self.root.with("Metadata", Some(metadata.with(MARKER, Some(marker))));
+        Ok(())
     }
 
     pub fn extension(&self) -> &'static str {
-        if self.is_json { "json" } else { "yaml" }
+        self.language.extension()
     }
 
-    pub fn text(&self) -> String {
-        let mut text = String::new();
-        if self.is_json {
-            emit::json(&self.root, &mut text)
-        } else {
-            emit::yaml(&self.root, 0, &mut text)
+    /// The user's text with the edits. It is read back first, so a fault in splicing can never reach a stack.
+    pub fn text(&self) -> Result<String, InputError> {
+        let Template { file, text, root, .. } = self.template;
+        let edited = splice::edits(text, root, &self.root).and_then(|edits| splice::apply(text, &edits));
+        match edited {
+            Some(edited) if self.is_written_by(&edited) => Ok(edited),
+            _ => Err(InputError::new(
+                file,
+                "the holds cannot be written into this text without changing something else",
+                "write the nodegroup out without repeated keys or aliases, and report this as a fault of ngplan",
+            )),
         }
-        text
     }
+
+    fn is_written_by(&self, text: &str) -> bool {
+        let stays_json = self.language == Language::Yaml || Language::of(text) == Language::Json;
+        stays_json
+            && parse_template(&self.template.file, text).is_ok_and(|read| read.root.reads_the_same_as(&self.root))
+    }
+}
+
+fn depending_on(resource: Node, others: &BTreeSet<Name>) -> Node {
+    let written = resource.get("DependsOn").map_or(&[][..], Node::one_or_many);
+    let is_written = |id: &Name| written.iter().any(|node| node.text() == Some(id));
+    let mut depends_on: Vec<Node> = others.iter().filter(|id| !is_written(id)).map(|id| Node::string(id)).collect();
+    if depends_on.is_empty() {
+        return resource;
+    }
+    depends_on.extend_from_slice(written);
+    resource.with("DependsOn", Some(Node::list(depends_on)))
 }
 
 pub fn can_hold(template: &Template, logical_id: &str, property: &Property) -> bool {
@@ -106,7 +135,7 @@ fn with_field(node: &Node, path: &[&str], value: &Option<Node>) -> Option<Node> 
     match (node.function().map(|(name, argument)| (name, argument, argument.items())), path) {
         (Some(("Fn::If", _, [condition, then, otherwise])), _) => {
             let branches = [condition.clone(), with_field(then, path, value)?, with_field(otherwise, path, value)?];
-            Some(Node::map([("Fn::If", Node::list(branches))]))
+            Some(node.with("Fn::If", Some(Node::list(branches))))
         }
         (Some(("Ref", name, _)), _) if name.text().is_some_and(|name| &**name == "AWS::NoValue") => Some(node.clone()),
         (Some(_), _) | (_, []) => None,

@@ -1,4 +1,4 @@
-//! The tokens of a JSON text, with their lines. Large templates are JSON, and the YAML parser takes several times as long.
+//! The tokens of a JSON text, with their positions. Large templates are JSON, and the YAML parser takes several times as long.
 
 use std::borrow::Cow;
 
@@ -12,13 +12,20 @@ pub enum Token<'a> {
     Literal(&'a str),
 }
 
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub line: u32,
+    /// The offset just past the token.
+    pub end: usize,
+}
+
 /// Strictly so: YAML in braces may have scalars, such as `yes` or `010`, that JSON has no spelling for.
 pub fn is_json(text: &str) -> bool {
     serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
 }
 
 /// `json` has passed [`is_json`], which leaves one error: half of a surrogate pair.
-pub fn tokens(json: &str) -> impl Iterator<Item = (u32, serde_json::Result<Token<'_>>)> {
+pub fn tokens(json: &str) -> impl Iterator<Item = (Position, serde_json::Result<Token<'_>>)> {
     let (bytes, mut at, mut line) = (json.as_bytes(), 0, 1);
     std::iter::from_fn(move || {
         while matches!(bytes.get(at)?, b' ' | b'\t' | b'\r' | b'\n' | b',' | b':') {
@@ -48,6 +55,6 @@ pub fn tokens(json: &str) -> impl Iterator<Item = (u32, serde_json::Result<Token
                 Ok(Token::Literal(&json[start..at]))
             }
         };
-        Some((line, token))
+        Some((Position { line, end: at }, token))
     })
 }

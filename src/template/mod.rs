@@ -1,6 +1,7 @@
 //! CloudFormation templates: reading them, evaluating them and comparing the results.
 
 pub mod app;
+pub mod bucket;
 pub mod compare;
 pub mod document;
 mod emit;
@@ -9,12 +10,19 @@ mod for_each;
 pub mod hold;
 pub mod intermediate;
 mod json;
+mod layout;
+mod lenient;
+mod local_paths;
 pub mod parse;
 pub mod references;
+pub mod repeated;
 pub mod resource_types;
 pub mod returned;
 #[cfg(test)]
 mod round_trip;
+mod same;
+mod scalar;
+mod splice;
 pub mod value;
 
 use std::cell::OnceCell;
@@ -22,7 +30,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::digest::digest;
 use crate::input::InputError;
-use document::{Name, Node, NodeKind};
+use document::{Name, Node, Scalar};
+use parse::Document;
+use repeated::{RepeatedKey, Repetition};
 use resource_types::NODEGROUP;
 
 const LANGUAGE_EXTENSIONS: &str = "AWS::LanguageExtensions";
@@ -34,6 +44,7 @@ pub struct Template {
     pub text: Name,
     pub root: Node,
     pub parameters: BTreeMap<Name, Parameter>,
+    pub repeated_keys: Vec<RepeatedKey>,
     /// Every word in a place from which it may reach user data.
     user_data_words: OnceCell<HashSet<String>>,
 }
@@ -41,8 +52,13 @@ pub struct Template {
 #[derive(Clone, Debug)]
 pub struct Parameter {
     pub type_name: Name,
+    /// As CloudFormation reads it, so `True` is `true`.
     pub default: Option<Name>,
     pub no_echo: bool,
+    /// The default as it is written. Saved plans hold digests of this text.
+    pub digested_default: Option<Name>,
+    /// For the same reason, digests go on leaving out a parameter with `NoEcho: no`.
+    pub is_digested: bool,
 }
 
 impl Parameter {
@@ -58,10 +74,11 @@ impl Parameter {
 
 impl Template {
     pub fn parse(file: &str, text: &str) -> Result<Self, InputError> {
-        Self::from_document(file, text, parse::parse(file, text)?)
+        Self::from_document(file, text, parse::parse_template(file, text)?)
     }
 
-    pub fn from_document(file: &str, text: &str, root: Node) -> Result<Self, InputError> {
+    pub fn from_document(file: &str, text: &str, document: Document) -> Result<Self, InputError> {
+        let Document { root, repeated_keys } = document;
         let Some(resources) = root.get("Resources").filter(|resources| resources.is_map()) else {
             let remedy = if root.entries().iter().any(|(_, entry)| entry.get("Type").is_some()) {
                 "these look like resources: put them under a top-level `Resources` key"
@@ -84,7 +101,28 @@ impl Template {
             return Err(InputError::new(file, problem, remedy).at(resource.line));
         }
         let parameters = parameters(&root);
-        Ok(Self { file: file.into(), text: text.into(), root, parameters, user_data_words: OnceCell::new() })
+        Ok(Self {
+            file: file.into(),
+            text: text.into(),
+            root,
+            parameters,
+            repeated_keys,
+            user_data_words: OnceCell::new(),
+        })
+    }
+
+    /// Unlike equal digests, this minds a scalar's type, the order inside `Fn::ToJsonString` and how `Fn::GetAtt` is
+    /// spelt, since CloudFormation does.
+    pub fn reads_the_same_as(&self, other: &Template) -> bool {
+        self.root.reads_the_same_as(&other.root)
+    }
+
+    /// A template that is to be deployed may not leave open which resources it has.
+    pub fn require_distinct_resources(&self) -> Result<(), InputError> {
+        match self.repeated_keys.iter().find(|repeated| repeated.kind == Repetition::Resource) {
+            Some(RepeatedKey { key, line, .. }) => Err(repeated::error(&self.file, key, *line)),
+            None => Ok(()),
+        }
     }
 
     /// Transforms other than the language extensions, which ngplan evaluates itself.
@@ -152,14 +190,20 @@ fn parameters(root: &Node) -> BTreeMap<Name, Parameter> {
 }
 
 fn parameter(node: &Node) -> Parameter {
-    let default = node.get("Default").map(|default| match &default.kind {
-        NodeKind::Scalar(scalar) => scalar.text.clone(),
-        _ => default.items().iter().filter_map(Node::text).cloned().collect::<Vec<_>>().join(",").into(),
-    });
+    // Anything but a clear "false" hides the value.
+    let is_in_doubt = node.get("NoEcho").is_some_and(|flag| flag.as_either().is_some());
+    let flag = node.get("NoEcho").and_then(Node::scalar);
     Parameter {
         type_name: node.get_text("Type").cloned().unwrap_or_else(|| "String".into()),
-        default,
-        // Anything but a clear "false" hides the value.
-        no_echo: node.get_text("NoEcho").is_some_and(|flag| !flag.eq_ignore_ascii_case("false")),
+        default: default_of(node, Scalar::value),
+        no_echo: is_in_doubt || flag.is_some_and(|flag| !flag.value().eq_ignore_ascii_case("false")),
+        digested_default: default_of(node, |scalar| scalar.digested_text().into()),
+        is_digested: !is_in_doubt && flag.is_none_or(|flag| flag.text.eq_ignore_ascii_case("false")),
     }
+}
+
+fn default_of(parameter: &Node, text: fn(&Scalar) -> Name) -> Option<Name> {
+    let default = parameter.get("Default")?;
+    let items: Vec<Name> = default.one_or_many().iter().filter_map(Node::scalar).map(text).collect();
+    Some(items.join(",").into())
 }

@@ -46,7 +46,7 @@ impl Repair {
     /// Two texts may be damaged alike, so the one in the same place is tried first.
     fn scalar(&self, scalar: &Scalar, twin: Option<&Name>) -> Scalar {
         let twin = twin.filter(|twin| as_returned(twin) == *scalar.text);
-        Scalar { text: twin.or(self.originals.get(&*scalar.text)).unwrap_or(&scalar.text).clone(), plain: scalar.plain }
+        Scalar { text: twin.or(self.originals.get(&*scalar.text)).unwrap_or(&scalar.text).clone(), style: scalar.style }
     }
 
     fn node(&self, node: &Node, twin: Option<&Node>) -> Node {

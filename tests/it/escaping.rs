@@ -50,7 +50,7 @@ fn control_characters_are_spelled_out() {
 #[test]
 fn an_error_spells_out_control_characters_too() {
     let workspace = Workspace::offline();
-    workspace.write("t.yaml", "\"\\e[2J\\nerror: forged\": 1\n".repeat(2));
+    workspace.write("t.yaml", "Resources:\n".to_owned() + &"  \"\\e[2J\\nerror: forged\": {Type: T}\n".repeat(2));
     let run = Run::of(workspace.command("plan t.yaml --first-deploy").env("CLICOLOR_FORCE", "1").spawn().unwrap());
     assert_inert(&run.exits(1).says("duplicate key `\\u{1b}[2J").stderr);
 }

@@ -14,7 +14,7 @@ impl Scope<'_> {
 
     pub fn condition(self, name: &Name, line: u32) -> Value {
         let Some(node) = self.sections().conditions.get(name).cloned() else {
-            return self.invalid(line, format!("no condition is named `{name}`"), "declare it under `Conditions`");
+            return self.undeclared_condition(name, line);
         };
         let compute = || {
             let value = self.test(&node);
@@ -43,10 +43,20 @@ impl Scope<'_> {
         })
     }
 
+    fn undeclared_condition(self, name: &Name, line: u32) -> Value {
+        let compute = || match self.makers_of_conditions() {
+            Some(makers) => self.hidden_condition(name, &makers),
+            None => self.invalid(line, format!("no condition is named `{name}`"), "declare it under `Conditions`"),
+        };
+        self.memoized(Section::Condition, name, compute).unwrap_or_else(|| Value::input("a cycle"))
+    }
+
     /// The value of the `Condition` key of a resource or an output.
     pub(super) fn guard(self, node: &Node) -> Value {
-        match node.get("Condition").and_then(|name| Some((name.text()?, name.line))) {
-            Some((name, line)) => self.condition(name, line),
+        let Some(condition) = node.get("Condition") else { return Value::boolean(true) };
+        match condition.text() {
+            Some(name) => self.condition(name, condition.line),
+            None if let Some(either) = condition.as_either() => self.repeated(either.key, condition.line),
             None => Value::boolean(true),
         }
     }
@@ -98,11 +108,12 @@ impl Scope<'_> {
         value.after_steps(&trail)
     }
 
-    pub(super) fn choose(self, name: &Name, line: u32, then: &Node, otherwise: &Node) -> Value {
-        let condition = self.condition(name, line);
+    /// `Fn::If`. `read` gives the value of a branch.
+    pub(super) fn choose(self, name: &Name, line: u32, branches: [&Node; 2], read: fn(Self, &Node) -> Value) -> Value {
+        let (condition, [then, otherwise]) = (self.condition(name, line), branches);
         let chosen = match condition.as_bool() {
-            Some(holds) => self.evaluate(if holds { then } else { otherwise }),
-            None => Value::choice(condition.clone(), self.evaluate(then), self.evaluate(otherwise)),
+            Some(holds) => read(self, if holds { then } else { otherwise }),
+            None => Value::choice(condition.clone(), read(self, then), read(self, otherwise)),
         };
         chosen.after_steps(condition.trail())
     }

@@ -4,15 +4,16 @@ use base64::Engine;
 
 use super::Scope;
 use crate::input::NODE_BYTES;
-use crate::template::document::{Name, Node};
+use crate::template::document::{Name, Node, Scalar};
 use crate::template::references::{Piece, pieces};
+use crate::template::scalar::Type;
 use crate::template::value::{Function, Symbol, Value};
 
 impl Scope<'_> {
     pub(super) fn function(self, name: &str, argument: &Node) -> Value {
         let line = argument.line;
         let value = match (name, argument.items()) {
-            ("Ref", []) => self.by_name(argument, |name| self.reference(name, line)),
+            ("Ref", []) => self.by_name(argument, |name| self.referred(name, line)),
             ("Fn::GetAtt", []) => self.by_name(argument, |path| self.dotted_attribute(path, line)),
             ("Fn::GetAtt", [resource, path @ ..]) if !path.is_empty() => self.by_name(resource, |resource| {
                 let path: Option<Vec<Name>> = path.iter().map(|part| self.evaluate(part).as_text().cloned()).collect();
@@ -22,7 +23,7 @@ impl Scope<'_> {
                 }
             }),
             ("Fn::If", [condition, then, otherwise]) => {
-                self.by_name(condition, |condition| self.choose(condition, line, then, otherwise))
+                self.by_name(condition, |condition| self.choose(condition, line, [then, otherwise], Self::evaluate))
             }
             ("Fn::Equals", [left, right]) => self.equals(left, right),
             ("Fn::Not", [operand]) => self.not(operand),
@@ -39,7 +40,7 @@ impl Scope<'_> {
             }
             ("Fn::Base64", []) => self.base64(self.evaluate(argument), line),
             ("Fn::Length", _) => length(self.scanned(argument)),
-            ("Fn::ToJsonString", _) => self.json_string(self.evaluate(argument), line),
+            ("Fn::ToJsonString", _) => self.json_string(argument),
             ("Fn::ImportValue", []) => self.import(&self.evaluate(argument)),
             ("Fn::GetStackOutput", []) => self.stack_output(&self.evaluate(argument)),
             ("Fn::GetAZs" | "Fn::Cidr" | "Fn::Transform", _) => Value::call(&name[4..], vec![self.evaluate(argument)]),
@@ -52,6 +53,27 @@ impl Scope<'_> {
             ),
         };
         if matches!(name, "Fn::Sub" | "Fn::Join") { self.with_dynamic_references(value) } else { value }
+    }
+
+    fn referred(self, name: &Name, line: u32) -> Value {
+        self.repeated_declaration(name).unwrap_or_else(|| self.reference(name, line))
+    }
+
+    /// Some value if a repeated key leaves a parameter's type in doubt, or the default that it falls back on.
+    fn repeated_declaration(self, name: &Name) -> Option<Value> {
+        let stack = self.stack();
+        if stack.template.repeated_keys.is_empty() {
+            return None;
+        }
+        let declaration = stack.template.root.get("Parameters")?.get(name)?;
+        let is_given = match self.parent() {
+            Some(parent) => !parent.properties().field("Parameters").field(name).is_absent(),
+            None => stack.parameters.contains_key(&**name),
+        };
+        let deciding: &[&str] = if is_given { &["Type"] } else { &["Type", "Default"] };
+        let in_doubt =
+            deciding.iter().filter_map(|key| declaration.get(key)).find(|node| node.as_either().is_some())?;
+        Some(self.repeated(in_doubt.as_either()?.key, in_doubt.line))
     }
 
     /// A list that is about to be walked, which is work even where its items are shared.
@@ -93,7 +115,7 @@ impl Scope<'_> {
                 Piece::Variable(name) => match variables.and_then(|variables| variables.get(name)) {
                     Some(node) => self.evaluate(node),
                     None if name.contains('.') => self.dotted_attribute(&name.into(), line),
-                    None => self.reference(&name.into(), line),
+                    None => self.referred(&name.into(), line),
                 },
             });
             self.concat(parts, line)
@@ -169,22 +191,31 @@ impl Scope<'_> {
         let keys = keys.map(|key| self.evaluate(key));
         let default = default.and_then(|options| options.get("DefaultValue"));
         let Some(mut found) = self.stack().template.root.get("Mappings") else {
-            return self.invalid(line, "`Fn::FindInMap` is used without `Mappings`", "add the mapping");
+            return match self.makers_of(None) {
+                Some(makers) => self.hidden_mapping(makers, &keys, default),
+                None => self.invalid(line, "`Fn::FindInMap` is used without `Mappings`", "add the mapping"),
+            };
         };
         let mut rest = keys.as_slice();
         while let [key, after @ ..] = rest
-            && let Some(next) = key.as_text().and_then(|key| found.get(key))
+            && let Some(next) = key.as_text().and_then(|key| self.mapping_entry(found, key))
         {
             (found, rest) = (next, after);
         }
         let value = match (rest, default) {
             ([], _) => self.evaluate(found),
+            ([missing, ..], _)
+                if missing.known
+                    && let Some(makers) = self.makers_of(Some(found)) =>
+            {
+                self.hidden_mapping(makers, &keys, default)
+            }
             ([missing, ..], Some(default)) if missing.known => self.evaluate(default),
-            ([map, _, _], _) if map.is_literal() && found.get("Fn::Transform").is_none() => {
+            ([map, _, _], _) if map.is_literal() => {
                 self.invalid(line, format!("no mapping is named `{map}`"), "declare it under `Mappings`")
             }
             // Only the entries that can still be chosen count, so an edit to another is no change.
-            ([top, second], _) if second.known && !top.known => {
+            ([top, second], _) if second.known && !top.known && has_only_plain_rows(found) => {
                 let rows = self.evaluate(found);
                 let column =
                     rows.keys().into_iter().map(|row| (row.clone(), rows.field(&row).field(&second.to_string())));
@@ -202,6 +233,23 @@ impl Scope<'_> {
         keys.iter().fold(value, |value, key| value.after_steps(key.trail()))
     }
 
+    /// The key `True` or `yes` answers to `true`. A key also answers to its own text, since it is not established that
+    /// CloudFormation reads keys as it reads values.
+    fn mapping_entry<'n>(self, table: &'n Node, key: &str) -> Option<&'n Node> {
+        let has_other_spellings = matches!(Scalar::plain(key).value_type(), Type::Boolean | Type::Integer);
+        match table.get(key) {
+            None if has_other_spellings && self.spend(table.entries().len(), table.line) => {
+                table.entries().iter().find(|(name, _)| &*name.value() == key).map(|(_, entry)| entry)
+            }
+            found => found,
+        }
+    }
+
+    fn hidden_mapping(self, makers: Value, keys: &[Value], default: Option<&Node>) -> Value {
+        let default = default.map(|default| self.evaluate(default));
+        Value::call("FindInMap", [makers].into_iter().chain(keys.iter().cloned()).chain(default).collect())
+    }
+
     pub(super) fn base64(self, text: Value, line: u32) -> Value {
         let encoded = match text.as_text() {
             _ if !self.spend(text.bytes, line) => Value::absent(),
@@ -210,15 +258,12 @@ impl Scope<'_> {
         };
         encoded.derived_from(&text)
     }
+}
 
-    fn json_string(self, value: Value, line: u32) -> Value {
-        let text = match value.is_literal() {
-            _ if !self.spend(value.bytes, line) => Value::absent(),
-            true => Value::text(value.to_json().to_string()),
-            false => Value::call("ToJsonString", vec![value.clone()]),
-        };
-        text.derived_from(&value)
-    }
+/// False where an include may add to a row, or a key has two readings, so that one column does not tell all.
+fn has_only_plain_rows(table: &Node) -> bool {
+    let keys = table.entries().iter().flat_map(|entry| [entry].into_iter().chain(entry.1.entries()));
+    keys.map(|(key, _)| key).all(|key| !key.text.starts_with("Fn::") && key.value() == key.text)
 }
 
 /// Resources' values, which hold no separator, with `separator` between each two.
@@ -244,7 +289,8 @@ fn select(index: Value, items: Value) -> Value {
 fn length(items: Value) -> Value {
     match items.as_list() {
         Some(list) if !list.iter().any(Value::may_be_absent) => {
-            Value::text(list.len().to_string()).derived_from(&items)
+            let number = Scalar::plain(&list.len().to_string());
+            Value::text(number.value()).written_as(&number).derived_from(&items)
         }
         _ => Value::call("Length", vec![items]),
     }

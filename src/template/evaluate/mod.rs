@@ -4,7 +4,9 @@ mod conditions;
 mod deployed;
 mod dynamic;
 mod functions;
+mod hidden;
 mod inputs;
+mod json_string;
 mod outputs;
 mod resources;
 
@@ -15,6 +17,7 @@ use std::rc::Rc;
 use super::app::{App, ResourceKey, Stack};
 use super::document::{Name, Node, NodeKind};
 use super::for_each::{self, Expander};
+use super::repeated::{self, Either};
 use super::value::{Place, Symbol, Value};
 use super::{Template, section};
 use crate::input::{InputError, MAX_EXPANDED_BYTES, NODE_BYTES};
@@ -68,6 +71,8 @@ struct Sections {
     has_macros: bool,
     /// So may a loop that is not expanded, or an include.
     has_hidden_resources: bool,
+    /// The `Conditions` section, if it has such a loop or an include.
+    hidden_conditions: Option<Node>,
 }
 
 impl Sections {
@@ -79,6 +84,10 @@ impl Sections {
             outputs: named("Outputs"),
             has_macros: template.foreign_transforms().next().is_some(),
             has_hidden_resources: section(&template.root, "Resources").any(|(key, _)| key.starts_with("Fn::")),
+            hidden_conditions: match section(root, "Conditions").any(|(key, _)| key.starts_with("Fn::")) {
+                true => root.get("Conditions").cloned(),
+                false => None,
+            },
         })
     }
 }
@@ -96,6 +105,10 @@ impl<'a> Side<'a> {
     }
 
     pub fn new(app: &'a App, previous: &'a Side<'a>, keeps_parameters: bool) -> Result<Self, InputError> {
+        if !app.deployed {
+            let mut selected = app.stacks.iter().filter(|stack| stack.selected);
+            selected.try_for_each(|stack| stack.template.require_distinct_resources())?;
+        }
         Self::build(app, Some(previous), keeps_parameters)
     }
 
@@ -226,15 +239,17 @@ impl<'a> Scope<'a> {
             _ if let Some((key, node)) = open_loop => {
                 Value::symbol(Symbol::Invalid(for_each::unknown_list(&self.stack().template.file, key, node)))
             }
+            _ if let Some(Either { key, first, second }) = node.as_either() => {
+                Value::choice(self.repeated(key, node.line), self.evaluate(first), self.evaluate(second))
+            }
             (_, Some((name, argument))) => self.function(name, argument),
             (NodeKind::Null, _) => Value::absent(),
-            (NodeKind::Scalar(scalar), _) => match &*scalar.text {
-                "True" | "TRUE" if scalar.plain => Value::boolean(true).written_as(scalar),
-                "False" | "FALSE" if scalar.plain => Value::boolean(false).written_as(scalar),
-                _ => self.with_dynamic_references(Value::text(scalar.text.clone()).written_as(scalar)),
-            },
+            (NodeKind::Scalar(_), _) if node.is_null() => Value::absent(),
+            (NodeKind::Scalar(scalar), _) => {
+                self.with_dynamic_references(Value::text(scalar.value()).written_as(scalar))
+            }
             (NodeKind::List(items), _) => Value::list(items.iter().map(|item| self.evaluate(item))),
-            (NodeKind::Map(map), _) => Value::map(map.iter().map(|(k, v)| (k.text.clone(), self.evaluate(v)))),
+            (NodeKind::Map(map), _) => Value::map(map.iter().map(|(k, v)| (k.value(), self.evaluate(v)))),
         };
         side.depth.set(side.depth.get() - 1);
         if value.bytes > MAX_EXPANDED_BYTES {
@@ -276,6 +291,12 @@ impl<'a> Scope<'a> {
 
     fn error(self, line: u32, problem: impl Into<String>, remedy: &str) -> InputError {
         InputError::new(&self.stack().template.file, problem, remedy).at(line)
+    }
+
+    /// Stands for CloudFormation's choice between a repeated key's values. That is a mistake if a nodegroup of the new
+    /// side reads it, and merely unknown anywhere else.
+    fn repeated(self, key: &str, line: u32) -> Value {
+        Value::symbol(Symbol::Invalid(repeated::error(&self.stack().template.file, key, line)))
     }
 
     fn invalid(self, line: u32, problem: impl Into<String>, remedy: &str) -> Value {
