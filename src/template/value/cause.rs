@@ -18,11 +18,11 @@ pub struct Movement {
 /// first starts a chain of its own with this word.
 const SIBLING: &str = "and ";
 
-/// One link of a cause.
+/// One link of a cause. Its texts are shared, since it is copied into everything that follows from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
-    pub subject: String,
-    pub values: Option<(String, String)>,
+    pub subject: Name,
+    pub values: Option<(Name, Name)>,
     /// It may not happen, although the effect at the end of the chain is certain.
     pub is_doubtful: bool,
 }
@@ -61,7 +61,7 @@ impl Step {
 
     /// Marks this step as standing beside the one before it, and not following from it.
     pub fn make_sibling(&mut self) {
-        self.subject.insert_str(0, SIBLING);
+        self.subject = format!("{SIBLING}{}", self.subject).into();
     }
 
     /// The rest of a plan's link, if it was made a sibling.
@@ -71,7 +71,7 @@ impl Step {
 }
 
 /// A step is copied into the cause of everything that follows from it, so it stays short.
-fn abridged(text: impl fmt::Display) -> String {
+fn abridged(text: impl fmt::Display) -> Name {
     /// Refuses more text once it is full, which ends the formatting of a huge value early.
     struct Bounded(String);
     impl fmt::Write for Bounded {
@@ -84,7 +84,7 @@ fn abridged(text: impl fmt::Display) -> String {
     }
     let mut bounded = Bounded(String::new());
     let is_whole = fmt::write(&mut bounded, format_args!("{text}")).is_ok();
-    bounded.0 + if is_whole { "" } else { "..." }
+    Name::from(bounded.0 + if is_whole { "" } else { "..." })
 }
 
 impl fmt::Display for Step {
