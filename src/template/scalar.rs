@@ -42,7 +42,7 @@ pub enum Type {
 impl Style {
     /// `1e3` is a number in JSON, though YAML 1.1 would not take it for one.
     pub fn of_json_literal(text: &str) -> Self {
-        if type_of_plain(text) == Type::Disputed { Self::Tagged(Type::Float) } else { Self::Plain }
+        if !is_digits(text) && type_of_plain(text) == Type::Disputed { Self::Tagged(Type::Float) } else { Self::Plain }
     }
 }
 
@@ -70,6 +70,10 @@ impl Scalar {
     /// The text that a resource is given: `yes` is `true` and `0x10` is `16`. A float keeps its text, since
     /// `1.30` is a Kubernetes version.
     pub fn value(&self) -> Name {
+        // Nearly every scalar of a large template is one of these.
+        if matches!(self.style, Style::Quoted) || is_decimal(&self.text) {
+            return self.text.clone();
+        }
         let respelt = match self.value_type() {
             Type::Boolean => boolean(&self.text.to_ascii_lowercase()).map(|holds| holds.to_string()),
             Type::Integer => integer(&self.text).map(|number| number.to_string()),
@@ -110,7 +114,7 @@ fn type_of_plain(text: &str) -> Type {
     if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) {
         return Type::String;
     }
-    if integer(text).is_some() || (is_digits(text) && !text.starts_with('0')) {
+    if is_decimal(text) || integer(text).is_some() {
         Type::Integer
     } else if is_float(text) {
         Type::Float
@@ -131,6 +135,10 @@ fn boolean(text: &str) -> Option<bool> {
 
 fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_decimal(text: &str) -> bool {
+    is_digits(text) && !text.starts_with('0')
 }
 
 fn unsigned(text: &str) -> &str {
