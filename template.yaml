@@ -91,7 +91,6 @@ Resources:
               - Sid: ReadLaunchTemplates
                 Effect: Allow
                 Action:
-                  - cloudformation:GetResource
                   - ec2:DescribeLaunchTemplates
                   - ec2:DescribeLaunchTemplateVersions
                 Resource: "*"

@@ -49,6 +49,15 @@ impl S3Object {
         Some(Self { bucket: bucket.into(), key: key.into() })
     }
 
+    /// The version of the object that a `TemplateURL` asks for.
+    pub fn version_in(url: &str) -> Option<String> {
+        let (_, query) = url.split_once('?')?;
+        // S3's version ids may hold a `+`, which in a URL is no space.
+        let query = query.replace('+', "%2B");
+        let mut pairs = url::form_urlencoded::parse(query.as_bytes());
+        pairs.find(|(name, _)| name == "versionId").map(|(_, version)| version.into_owned())
+    }
+
     pub fn url(&self, region: &str) -> String {
         let suffix = partition_of(region).map_or("amazonaws.com", |partition| partition.url_suffix);
         format!("https://s3.{region}.{suffix}/{}/{}", self.bucket, self.key)

@@ -61,7 +61,7 @@ fn nodegroup(diff: &Diff, Steps { calls, goal }: Steps, route: Route) -> Nodegro
         address: diff.address.clone(),
         construct_path: diff.construct_path.clone(),
         custom_resource: diff.custom.is_some(),
-        name: diff.name.clone(),
+        name: if diff.has_secret_name() { None } else { diff.name.clone() },
         classification,
         certain,
         nodes,

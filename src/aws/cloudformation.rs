@@ -4,23 +4,12 @@ use std::collections::BTreeMap;
 
 use aws_sdk_cloudformation::types as sdk;
 
-use super::{Client, change_set, incomplete};
+use super::{Client, all_pages, change_set, incomplete};
 use crate::cloud::{
     ChangeSetSummary, DeployedResource, DeployedStack, ErrorKind, NewChangeSet, Reply, RollbackTriggers, StackEvent,
     StackStatus, Stacks, TemplateLocation,
 };
 use crate::inspect::ChangeSetPage;
-
-/// The SDK's paginators would bypass the request rate. `page` gives its items and the next token.
-async fn all_pages<T>(mut page: impl AsyncFnMut(Option<String>) -> Reply<(Vec<T>, Option<String>)>) -> Reply<Vec<T>> {
-    let (mut all, mut token) = page(None).await?;
-    while token.is_some() {
-        let (items, next) = page(token).await?;
-        all.extend(items);
-        token = next;
-    }
-    Ok(all)
-}
 
 fn status(status: Option<impl ToString>) -> StackStatus {
     StackStatus(status.map(|status| status.to_string()).unwrap_or_default())
@@ -66,9 +55,10 @@ impl Stacks for Client {
     }
 
     async fn resources(&self, stack: &str) -> Reply<Vec<DeployedResource>> {
-        all_pages(async |token| {
+        const ACTION: &str = "cloudformation:ListStackResources";
+        all_pages(ACTION, async |token| {
             let request = self.cloudformation.list_stack_resources().stack_name(stack).set_next_token(token);
-            let page = self.pace.request("cloudformation:ListStackResources", request.send()).await?;
+            let page = self.pace.request(ACTION, request.send()).await?;
             let resources = page.stack_resource_summaries.into_iter().flatten().map(|resource| DeployedResource {
                 status: status(resource.resource_status),
                 logical_id: resource.logical_resource_id.unwrap_or_default(),
@@ -81,9 +71,10 @@ impl Stacks for Client {
     }
 
     async fn events(&self, stack: &str, is_old: &dyn Fn(&StackEvent) -> bool) -> Reply<Vec<StackEvent>> {
-        all_pages(async |token| {
+        const ACTION: &str = "cloudformation:DescribeStackEvents";
+        all_pages(ACTION, async |token| {
             let request = self.cloudformation.describe_stack_events().stack_name(stack).set_next_token(token);
-            let page = self.pace.request("cloudformation:DescribeStackEvents", request.send()).await?;
+            let page = self.pace.request(ACTION, request.send()).await?;
             let count = page.stack_events().len();
             let events = page.stack_events.into_iter().flatten().map(|event| StackEvent {
                 status: status(event.resource_status),
@@ -103,18 +94,20 @@ impl Stacks for Client {
     }
 
     async fn exports(&self) -> Reply<BTreeMap<String, String>> {
-        let exports = all_pages(async |token| {
+        const ACTION: &str = "cloudformation:ListExports";
+        let exports = all_pages(ACTION, async |token| {
             let request = self.cloudformation.list_exports().set_next_token(token);
-            let page = self.pace.request("cloudformation:ListExports", request.send()).await?;
+            let page = self.pace.request(ACTION, request.send()).await?;
             Ok((page.exports.into_iter().flatten().filter_map(|e| e.name.zip(e.value)).collect(), page.next_token))
         });
         Ok(exports.await?.into_iter().collect())
     }
 
     async fn importers(&self, export: &str) -> Reply<Vec<String>> {
-        let importers = all_pages(async |token| {
+        const ACTION: &str = "cloudformation:ListImports";
+        let importers = all_pages(ACTION, async |token| {
             let request = self.cloudformation.list_imports().export_name(export).set_next_token(token);
-            let page = self.pace.request("cloudformation:ListImports", request.send()).await?;
+            let page = self.pace.request(ACTION, request.send()).await?;
             Ok((page.imports.unwrap_or_default(), page.next_token))
         });
         match importers.await {
@@ -125,9 +118,10 @@ impl Stacks for Client {
     }
 
     async fn change_sets(&self, stack: &str) -> Reply<Vec<ChangeSetSummary>> {
-        all_pages(async |token| {
+        const ACTION: &str = "cloudformation:ListChangeSets";
+        all_pages(ACTION, async |token| {
             let request = self.cloudformation.list_change_sets().stack_name(stack).set_next_token(token);
-            let page = self.pace.request("cloudformation:ListChangeSets", request.send()).await?;
+            let page = self.pace.request(ACTION, request.send()).await?;
             let summaries = page.summaries.into_iter().flatten();
             let summaries =
                 summaries.filter_map(|s| Some(ChangeSetSummary { name: s.change_set_name?, arn: s.change_set_id? }));
@@ -180,11 +174,12 @@ impl Stacks for Client {
     }
 
     async fn change_set(&self, stack: Option<&str>, name: &str, with_values: bool) -> Reply<Vec<ChangeSetPage>> {
-        all_pages(async |token| {
+        const ACTION: &str = "cloudformation:DescribeChangeSet";
+        all_pages(ACTION, async |token| {
             let request = self.cloudformation.describe_change_set().change_set_name(name).set_next_token(token);
             let request =
                 request.set_stack_name(stack.map(Into::into)).set_include_property_values(with_values.then_some(true));
-            let page = self.pace.request("cloudformation:DescribeChangeSet", request.send()).await?;
+            let page = self.pace.request(ACTION, request.send()).await?;
             let next = page.next_token.clone();
             Ok((vec![change_set::read(page)], next))
         })

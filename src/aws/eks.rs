@@ -1,12 +1,11 @@
-//! EKS calls, and the Cloud Control read of a launch template.
+//! EKS calls.
 
 use aws_sdk_eks::types as sdk;
 
-use super::{Client, eks_settings, incomplete};
+use super::{Client, all_pages, eks_settings, incomplete};
 use crate::cloud::{Eks, Reply, RollTarget, Update, UpdateError, UpdateState};
-use crate::nodegroup::{Cluster, LaunchTemplateVersions, Live, NodegroupName, Status};
+use crate::nodegroup::{Cluster, Live, NodegroupName, Placement, Status};
 use crate::plan::Request;
-use crate::template::resource_types::{DEFAULT_VERSION, LATEST_VERSION, LAUNCH_TEMPLATE};
 
 impl Eks for Client {
     async fn nodegroup(&self, name: &NodegroupName) -> Reply<Live> {
@@ -19,6 +18,12 @@ impl Eks for Client {
             status: nodegroup.status().and_then(|status| status.as_str().parse().ok()).unwrap_or(Status::Active),
             ami_type: nodegroup.ami_type().map(ToString::to_string),
             capacity_type: nodegroup.capacity_type().map(ToString::to_string),
+            placement: Placement {
+                node_role: nodegroup.node_role.clone(),
+                subnets: nodegroup.subnets.clone(),
+                instance_types: nodegroup.instance_types.clone(),
+                disk_size: nodegroup.disk_size,
+            },
             settings: eks_settings::read(nodegroup),
         })
     }
@@ -32,16 +37,13 @@ impl Eks for Client {
     }
 
     async fn update_ids(&self, name: &NodegroupName) -> Reply<Vec<String>> {
-        let (mut ids, mut token) = (Vec::new(), None);
-        loop {
+        const ACTION: &str = "eks:ListUpdates";
+        all_pages(ACTION, async |token| {
             let request = self.eks.list_updates().name(&name.cluster).nodegroup_name(&name.nodegroup);
-            let page = self.pace.request("eks:ListUpdates", request.set_next_token(token).send()).await?;
-            ids.extend(page.update_ids.unwrap_or_default());
-            token = page.next_token;
-            if token.is_none() {
-                return Ok(ids);
-            }
-        }
+            let page = self.pace.request(ACTION, request.set_next_token(token).send()).await?;
+            Ok((page.update_ids.unwrap_or_default(), page.next_token))
+        })
+        .await
     }
 
     async fn update(&self, name: &NodegroupName, id: &str) -> Reply<Update> {
@@ -87,19 +89,6 @@ impl Eks for Client {
                 read_update(ACTION, self.pace.request(ACTION, call.send()).await?.update).map(Some)
             }
         }
-    }
-
-    // The EC2 SDK would add minutes and gigabytes to every build, for this one read.
-    async fn launch_template(&self, id: &str) -> Reply<LaunchTemplateVersions> {
-        const ACTION: &str = "cloudformation:GetResource";
-        let request = self.cloud_control.get_resource().type_name(LAUNCH_TEMPLATE).identifier(id);
-        let description = self.pace.request(ACTION, request.send()).await?.resource_description;
-        let versions = || {
-            let properties: serde_json::Value = serde_json::from_str(&description?.properties?).ok()?;
-            let number = |name: &str| properties[name].as_u64().or_else(|| properties[name].as_str()?.parse().ok());
-            Some(LaunchTemplateVersions { latest: number(LATEST_VERSION)?, default: number(DEFAULT_VERSION)? })
-        };
-        versions().ok_or_else(|| incomplete(ACTION))
     }
 }
 

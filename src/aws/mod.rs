@@ -4,13 +4,17 @@
 mod accounts;
 mod change_set;
 mod cloudformation;
+mod ec2;
 mod eks;
 mod eks_settings;
 mod provider;
 #[cfg(feature = "cli")]
 mod s3;
+mod ssm;
+mod unmodelled;
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -26,13 +30,16 @@ use crate::cloud::{AwsError, ErrorKind, Reply};
 #[cfg(feature = "cli")]
 pub use accounts::Accounts;
 pub use provider::Provider;
+use unmodelled::Service;
 
 /// The clients of one region and identity.
 #[derive(Clone)]
 pub struct Client {
     eks: aws_sdk_eks::Client,
     cloudformation: aws_sdk_cloudformation::Client,
-    cloud_control: aws_sdk_cloudcontrol::Client,
+    ec2: Rc<Service>,
+    optional_ec2: Rc<Service>,
+    ssm: Rc<Service>,
     #[cfg(feature = "cli")]
     s3: aws_sdk_s3::Client,
     pace: Rc<Pace>,
@@ -54,7 +61,9 @@ impl Client {
         Self {
             eks: aws_sdk_eks::Client::new(config),
             cloudformation: aws_sdk_cloudformation::Client::new(config),
-            cloud_control: aws_sdk_cloudcontrol::Client::new(config),
+            ec2: Rc::new(Service::new(&ec2::PROTOCOL, config)),
+            optional_ec2: Rc::new(Service::optional(&ec2::PROTOCOL, config)),
+            ssm: Rc::new(Service::optional(&ssm::PROTOCOL, config)),
             #[cfg(feature = "cli")]
             s3: s3::client(config),
             pace,
@@ -88,6 +97,25 @@ impl Pace {
         // SDK futures are tens of kilobytes, and every caller's future would hold one.
         Box::pin(request).await.map_err(|error| translate(action, &error))
     }
+}
+
+/// The SDK's paginators would bypass the request rate. `page` gives its items and the next token.
+async fn all_pages<T>(
+    action: &'static str,
+    mut page: impl AsyncFnMut(Option<String>) -> Reply<(Vec<T>, Option<String>)>,
+) -> Reply<Vec<T>> {
+    let (mut all, mut token) = page(None).await?;
+    let mut followed = BTreeSet::new();
+    while let Some(next) = token {
+        if !followed.insert(next.clone()) {
+            let message = "the answer leads back to a page that was already read".into();
+            return Err(AwsError { action, kind: ErrorKind::Unavailable, message });
+        }
+        let (items, after) = page(Some(next)).await?;
+        all.extend(items);
+        token = after;
+    }
+    Ok(all)
 }
 
 fn translate<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> AwsError

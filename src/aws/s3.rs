@@ -21,11 +21,12 @@ impl Storage for Client {
         }
     }
 
-    async fn object(&self, object: &S3Object) -> Reply<Vec<u8>> {
-        const ACTION: &str = "s3:GetObject";
+    async fn object(&self, object: &S3Object, version: Option<&str>) -> Reply<Vec<u8>> {
+        let action = if version.is_some() { "s3:GetObjectVersion" } else { "s3:GetObject" };
         let request = self.s3.get_object().bucket(&object.bucket).key(&object.key);
-        let body = self.pace.request(ACTION, request.send()).await?.body.collect().await;
-        let cut_short = |error| AwsError { action: ACTION, kind: ErrorKind::Unavailable, message: format!("{error}") };
+        let request = request.set_version_id(version.map(Into::into));
+        let body = self.pace.request(action, request.send()).await?.body.collect().await;
+        let cut_short = |error| AwsError { action, kind: ErrorKind::Unavailable, message: format!("{error}") };
         body.map(|bytes| bytes.to_vec()).map_err(cut_short)
     }
 

@@ -38,7 +38,7 @@ pub fn entry(code: Code) -> Entry {
         Code::LaunchTemplateVersionMissing => (
             "error",
             "A direct update asks for a launch template version that does not exist, or for $Latest or $Default when the template cannot be read.",
-            "Create the version first, or give its number. Reading a launch template needs cloudformation:GetResource and ec2:DescribeLaunchTemplates.",
+            "Create the version first, or give its number. Reading a launch template needs ec2:DescribeLaunchTemplates.",
             API,
         ),
         Code::CustomAmiWithVersion => (

@@ -15,8 +15,8 @@ use crate::aws::Accounts;
 use crate::check::{Purpose, Verified};
 use crate::cloud::Cloud;
 use crate::error::{Error, Outcome};
-use crate::execute::coverage::require_same_inputs;
-use crate::execute::stack::StackRun;
+use crate::execute::coverage::{require_same_inputs, require_same_ssm_values};
+use crate::execute::stack::{Finish, StackRun};
 use crate::plan::{Inputs, Plan, Route, Source};
 use crate::planner::{self, Policy};
 use crate::sequence::Strategy;
@@ -162,6 +162,7 @@ async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchd
         let now: Vec<_> =
             survey.inspection.stacks.iter().filter(|stack| stack.selected).map(|stack| stack.binding.clone()).collect();
         require_same_inputs(&saved.stacks, &now, &survey.old)?;
+        require_same_ssm_values(&saved.stacks, &now)?;
         return apply_direct::run(&cloud, &args.show(saved)?, args.yes, watchdog).await;
     }
     deploy(
@@ -215,9 +216,12 @@ async fn deploy(
     // While a person thinks it over, the stack may move on.
     let result = watchdog.guard(run.run(&approved, args.yes.then_some((survey, plan))), || run.summary()).await;
     let _ = Watchdog::start(Some(CLEAN_UP_TIME)).guard(run.clean_up().map(Ok), Vec::new).await;
-    result.map(|()| {
-        terminal::say(if purpose == Purpose::Prepare { "Prepared. Now deploy as usual.\n" } else { "Applied.\n" })
-    })
+    terminal::say(match (result?, purpose) {
+        (_, Purpose::Prepare) => "Prepared. Now deploy as usual.\n",
+        (Finish::Deployed, _) => "Applied.\n",
+        (Finish::NothingToDo, _) => "Nothing to do.\n",
+    });
+    Ok(())
 }
 
 fn run_id() -> u64 {

@@ -32,8 +32,10 @@ impl AwsError {
         let validation = |text: &str| code == "ValidationError" && message.contains(text);
         let kind = match status {
             _ if has(&["ExpiredToken", "RequestExpired"]) => ErrorKind::Expired,
-            _ if has(&["UnrecognizedClient", "InvalidClientTokenId", "Signature"]) => ErrorKind::NoCredentials,
-            _ if has(&["Throttl", "TooManyRequests", "SlowDown"]) => ErrorKind::Unavailable,
+            _ if has(&["UnrecognizedClient", "InvalidClientTokenId", "Signature", "AuthFailure"]) => {
+                ErrorKind::NoCredentials
+            }
+            _ if has(&["Throttl", "TooManyRequests", "SlowDown", "RequestLimitExceeded"]) => ErrorKind::Unavailable,
             _ if has(&["AccessDenied", "Unauthorized"]) => ErrorKind::Denied,
             _ if has(&["NotFound"]) || (validation("does not exist") && message.starts_with("Stack")) => {
                 ErrorKind::NotFound
@@ -54,6 +56,11 @@ impl AwsError {
             _ => format!("{code}: {message}"),
         };
         Self { action, kind, message }
+    }
+
+    /// Nothing else will work either, so even a read that a plan can do without ends it.
+    pub fn is_about_credentials(&self) -> bool {
+        matches!(self.kind, ErrorKind::Expired | ErrorKind::NoCredentials)
     }
 
     pub fn while_waiting(self) -> Error {

@@ -3,10 +3,11 @@
 mod error;
 mod stacks;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::arn::S3Object;
-use crate::nodegroup::{Cluster, LaunchTemplateVersions, Live, NodegroupName};
+use crate::nodegroup::{Cluster, LaunchTemplate, LaunchTemplateVersions, Live, NodegroupName};
 use crate::plan::Request;
 pub use error::{AwsError, ErrorKind};
 pub use stacks::{
@@ -18,7 +19,7 @@ pub type Reply<T> = Result<T, AwsError>;
 
 /// Gives clients for the regions and roles of an app.
 pub trait Cloud {
-    type Client: Eks + Stacks + Storage;
+    type Client: Eks + LaunchTemplates + ParameterStore + Stacks + Storage;
 
     async fn client(&self, access: &Access) -> Reply<Self::Client>;
     /// The account that `access` acts in.
@@ -46,12 +47,25 @@ pub trait Eks {
     async fn update(&self, name: &NodegroupName, id: &str) -> Reply<Update>;
     /// Tagging starts no update.
     async fn send(&self, live: &Live, request: &Request, token: &str) -> Reply<Option<Update>>;
-    async fn launch_template(&self, id: &str) -> Reply<LaunchTemplateVersions>;
+}
+
+pub trait LaunchTemplates {
+    /// By id. One id that does not exist fails the whole request.
+    async fn launch_template_versions(&self, ids: &[String]) -> Reply<BTreeMap<String, LaunchTemplateVersions>>;
+    async fn launch_template_data(&self, template: &LaunchTemplate) -> Reply<LaunchTemplateData>;
+}
+
+/// One version's data, in the shape that a template gives it. It holds user data, so it has no `Debug`.
+pub struct LaunchTemplateData(pub serde_json::Value);
+
+pub trait ParameterStore {
+    /// Takes ten names at most. One that does not exist, or is a SecureString, is left out.
+    async fn ssm_values(&self, names: &[String]) -> Reply<BTreeMap<String, String>>;
 }
 
 pub trait Storage {
     async fn has_object(&self, object: &S3Object) -> Reply<bool>;
-    async fn object(&self, object: &S3Object) -> Reply<Vec<u8>>;
+    async fn object(&self, object: &S3Object, version: Option<&str>) -> Reply<Vec<u8>>;
     async fn put_object(&self, object: &S3Object, text: &str) -> Reply<()>;
 }
 

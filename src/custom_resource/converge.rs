@@ -6,7 +6,7 @@ use super::guard::Guard;
 use super::properties::Properties;
 use super::request::RequestType;
 use crate::check::{Purpose, Verified, verify};
-use crate::cloud::{Eks, ErrorKind, Poll, Stacks, Update, UpdateState};
+use crate::cloud::{Eks, ErrorKind, LaunchTemplates, Poll, Stacks, Update, UpdateState};
 use crate::error::{Error, Outcome};
 use crate::execute::Progress;
 use crate::execute::direct::DirectRun;
@@ -23,7 +23,10 @@ pub enum Ending {
 }
 
 /// Goes on through outages, since the caller's deadline ends it.
-pub async fn converge<C: Eks + Stacks>(guard: &Guard<'_, C>, wanted: &Properties) -> Result<Ending, Error> {
+pub async fn converge<C: Eks + LaunchTemplates + Stacks>(
+    guard: &Guard<'_, C>,
+    wanted: &Properties,
+) -> Result<Ending, Error> {
     let mut poll = Poll::new();
     loop {
         match attempt(guard, wanted).await {
@@ -40,7 +43,10 @@ pub async fn converge<C: Eks + Stacks>(guard: &Guard<'_, C>, wanted: &Properties
     }
 }
 
-async fn attempt<C: Eks + Stacks>(guard: &Guard<'_, C>, wanted: &Properties) -> Result<Ending, Error> {
+async fn attempt<C: Eks + LaunchTemplates + Stacks>(
+    guard: &Guard<'_, C>,
+    wanted: &Properties,
+) -> Result<Ending, Error> {
     let since = match guard.standing().await {
         Ok(standing) if standing.is_over => return Ok(Ending::Superseded),
         Ok(standing) => standing.since,

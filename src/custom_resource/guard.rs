@@ -4,12 +4,13 @@
 //! rollback.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use super::continuation::Continuation;
 use super::request::{Request, RequestType};
 use super::standing::{Standing, standing};
-use crate::cloud::{AwsError, Eks, ErrorKind, Reply, Stacks, Update, UpdateState};
-use crate::nodegroup::{Cluster, LaunchTemplateVersions, Live, NodegroupName, Settings};
+use crate::cloud::{AwsError, Eks, ErrorKind, LaunchTemplateData, LaunchTemplates, Reply, Stacks, Update, UpdateState};
+use crate::nodegroup::{Cluster, LaunchTemplate, LaunchTemplateVersions, Live, NodegroupName, Settings};
 use crate::plan::Request as EksRequest;
 
 /// It also keeps what must outlive a leg's work, which is dropped when time runs out.
@@ -89,8 +90,14 @@ impl<C: Eks + Stacks> Eks for Guard<'_, C> {
         self.unlisted.replace(refusal.clone());
         if refusal.is_some() { Ok(Vec::new()) } else { listing }
     }
+}
 
-    async fn launch_template(&self, id: &str) -> Reply<LaunchTemplateVersions> {
-        self.cloud.launch_template(id).await
+impl<C: LaunchTemplates> LaunchTemplates for Guard<'_, C> {
+    async fn launch_template_versions(&self, ids: &[String]) -> Reply<BTreeMap<String, LaunchTemplateVersions>> {
+        self.cloud.launch_template_versions(ids).await
+    }
+
+    async fn launch_template_data(&self, template: &LaunchTemplate) -> Reply<LaunchTemplateData> {
+        self.cloud.launch_template_data(template).await
     }
 }

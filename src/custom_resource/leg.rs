@@ -15,7 +15,7 @@ use super::guard::Guard;
 use super::properties::Properties;
 use super::request::{Request, RequestType};
 use super::response::{Verdict, deliver, reason};
-use crate::cloud::{Eks, Stacks};
+use crate::cloud::{Eks, LaunchTemplates, Stacks};
 use crate::error::Error;
 
 /// Lambda drops the next invocation of a chain at "about 16", after which nobody would answer.
@@ -26,7 +26,7 @@ const WIDEST_MARGIN: Duration = Duration::from_secs(30);
 /// `endpoint` is the value of `AWS_ENDPOINT_URL`. An error means that CloudFormation could not be answered.
 pub async fn handle(
     event: &Json,
-    cloud: &(impl Eks + Stacks),
+    cloud: &(impl Eks + LaunchTemplates + Stacks),
     host: &impl Host,
     endpoint: Option<&str>,
 ) -> Result<(), String> {
@@ -44,7 +44,11 @@ pub async fn handle(
     serve.instrument(span).await
 }
 
-async fn decide(request: &Request<'_>, cloud: &(impl Eks + Stacks), host: &impl Host) -> Option<Verdict> {
+async fn decide(
+    request: &Request<'_>,
+    cloud: &(impl Eks + LaunchTemplates + Stacks),
+    host: &impl Host,
+) -> Option<Verdict> {
     match request.request_type {
         Some(RequestType::Create | RequestType::Update) => {}
         Some(RequestType::Delete) => return Some(Verdict::Success(Box::default())),
@@ -85,7 +89,7 @@ fn superseded() -> Option<Verdict> {
 }
 
 /// `None` once the next leg has the work.
-async fn work<C: Eks + Stacks>(
+async fn work<C: Eks + LaunchTemplates + Stacks>(
     guard: &Guard<'_, C>,
     wanted: &Properties,
     host: &impl Host,

@@ -8,10 +8,11 @@ use serde_json::{Value as Json, json};
 
 use super::{Host, handle};
 use crate::cloud::{
-    ChangeSetSummary, DeployedResource, DeployedStack, Eks, NewChangeSet, Reply, StackEvent, Stacks, Update,
+    ChangeSetSummary, DeployedResource, DeployedStack, Eks, LaunchTemplateData, LaunchTemplates, NewChangeSet, Reply,
+    StackEvent, Stacks, Update,
 };
 use crate::inspect::ChangeSetPage;
-use crate::nodegroup::{Cluster, LaunchTemplateVersions, Live, NodegroupName};
+use crate::nodegroup::{Cluster, LaunchTemplate, LaunchTemplateVersions, Live, NodegroupName};
 use crate::plan::Request;
 
 /// Every call panics.
@@ -32,7 +33,13 @@ impl Eks for Broken {
         update_ids(&NodegroupName) -> Vec<String>;
         update(&NodegroupName, &str) -> Update;
         send(&Live, &Request, &str) -> Option<Update>;
-        launch_template(&str) -> LaunchTemplateVersions;
+    }
+}
+
+impl LaunchTemplates for Broken {
+    panicking! {
+        launch_template_versions(&[String]) -> BTreeMap<String, LaunchTemplateVersions>;
+        launch_template_data(&LaunchTemplate) -> LaunchTemplateData;
     }
 }
 

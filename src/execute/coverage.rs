@@ -34,6 +34,17 @@ pub fn require_same_inputs(approved: &[Binding], fresh: &[Binding], deployed: &A
     Ok(())
 }
 
+/// The AMI that a reviewer approved is the one that a run starts with.
+pub fn require_same_ssm_values(approved: &[Binding], fresh: &[Binding]) -> Result<(), Error> {
+    for now in fresh {
+        let was = approved.iter().find(|was| was.stack == now.stack).and_then(|was| was.ssm_digest.as_ref());
+        if was.zip(now.ssm_digest.as_ref()).is_some_and(|(was, now)| was != now) {
+            return stale(format!("a value that {} takes from SSM has moved since it was made", now.stack));
+        }
+    }
+    Ok(())
+}
+
 pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<(), Error> {
     require_same_inputs(&approved.stacks, &fresh.stacks, deployed)?;
     for now in fresh.nodegroups.iter().filter(|now| now.nodes != Nodes::Kept || !now.changes.is_empty()) {
@@ -44,6 +55,9 @@ pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<
         else {
             return stale(format!("the nodes of {address} would now meet another fate"));
         };
+        // The caller decides what a moved SSM value means.
+        let digests = approved.ssm_digest(&address.stack).zip(fresh.ssm_digest(&address.stack));
+        let has_ssm_moved = digests.is_some_and(|(was, now)| was != now);
         for change in now.changes.iter().filter(|_| was.nodes != Nodes::Replaced && was.nodes != Nodes::Created) {
             let planned = was.changes.iter().find(|planned| planned.property == change.property);
             let is_moved = |a: &serde_json::Value, b: &serde_json::Value| {
@@ -54,7 +68,8 @@ pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<
                     return stale(format!("{address}.{} would now change too", change.property));
                 }
                 Some(planned)
-                    if is_moved(&planned.before, &change.before) || is_moved(&planned.after, &change.after) =>
+                    if is_moved(&planned.before, &change.before)
+                        || (is_moved(&planned.after, &change.after) && !has_ssm_moved) =>
                 {
                     return stale(format!(
                         "{address}.{} would now go from {} to {}",

@@ -124,7 +124,7 @@ impl<C: Cloud> StackRun<'_, C> {
         };
         if pages.iter().any(|page| page.is_empty() && page.change_set_id.as_ref() == Some(&arn)) {
             self.progress.finished(name, &format!("{step}: CloudFormation finds nothing to change"));
-            return Ok(Attempt::NoChanges);
+            return require_no_lost_patch(verified, id).map(|()| Attempt::NoChanges);
         }
         let found =
             change_set::inspect(&format!("the change set for {name}"), name, &pages, &change_set::Deployed::default())?;
@@ -248,6 +248,18 @@ impl<C: Cloud> StackRun<'_, C> {
         }
         error.details(drifts).remedy("CloudFormation counts the drift as a change: put the live values in the template, or remove a drifting DesiredSize from it, then run again")
     }
+}
+
+/// An empty change set is no success while a value in SSM is known to have moved.
+fn require_no_lost_patch(verified: &Verified, id: &StackId) -> Result<(), Error> {
+    let mut findings = verified.plan().findings.iter();
+    let Some(finding) = findings.find(|it| it.code == Code::SsmChangeAlone && it.stack == *id && !it.allowed) else {
+        return Ok(());
+    };
+    let problem =
+        format!("CloudFormation finds nothing to change in {}, so the new value in SSM is not deployed", id.name);
+    let help = finding.help.as_deref().unwrap_or_default();
+    Err(Error::failed(problem).remedy(format!("{help}; --allow {} leaves the nodes as they are", finding.code)))
 }
 
 fn require_packaged(survey: &Survey, id: &StackId) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use crate::cloud::{RollTarget, Update, UpdateState};
 use crate::digest::digest;
-use crate::nodegroup::{Goal, Live, NodegroupName, Property, Settings, Status};
+use crate::nodegroup::{Goal, HIDDEN, Live, NodegroupName, Property, Settings, Status};
 use crate::plan::{Call, Kind, Order};
 use crate::sequence::{differing, direct_calls};
 
@@ -182,6 +182,8 @@ fn staleness(task: &Task, live: &Settings) -> Option<Halt> {
     let (read, now) = (flatten(&task.observed), flatten(&goal.touched(live)));
     let wanted = flatten(&goal.touched(&goal.applied_to(live)));
     let was_read = |key: &&String| task.observed.scaling_config.is_some() || !key.starts_with("ScalingConfig");
+    // The plan does not keep a secret, so there is nothing to compare it with.
+    let was_read = |key: &&String| was_read(key) && read.get(*key).is_none_or(|value| value != HIDDEN);
     let is_foreign = |key: &&String| now.get(*key) != read.get(*key) && now.get(*key) != wanted.get(*key);
     let key = read.keys().chain(now.keys()).filter(was_read).find(is_foreign)?;
     let shown = |values: &BTreeMap<String, String>| values.get(key).cloned().unwrap_or_else(|| "(none)".into());

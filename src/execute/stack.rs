@@ -1,22 +1,23 @@
 //! The loop that drives the stack route: survey, plan what is left, check it against what was approved, deploy.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{join_all, try_join_all};
 use tokio::time::Instant;
 
 use super::Progress;
-use super::coverage::{accepts, require_covered, require_no_new_scale_in};
+use super::coverage::{accepts, require_covered, require_no_new_scale_in, require_same_ssm_values};
 use super::deployment::Attempt;
 use super::next::PATIENCE;
-use super::watch::{Secrets, Version, is_confirmed, version, watch};
+use super::secrets::Secrets;
+use super::watch::{Version, is_confirmed, version, watch};
 use crate::check::{Verified, verify};
 use crate::cloud::{AwsError, Cloud, Eks, ErrorKind, Poll, Stacks};
 use crate::error::{Error, Outcome};
 use crate::inspect::Diff;
 use crate::nodegroup::{Reading, Status};
-use crate::plan::{Code, Deployment, Hold, Inputs, Plan, Route, Source, StackId};
+use crate::plan::{Address, Code, Deployment, Hold, Inputs, Kind, Plan, Route, Source, StackId};
 use crate::planner::{self, Policy};
 use crate::survey::{self, OWN_PREFIX, Survey, find_stack, running_update, unpublished_assets};
 use crate::target::Project;
@@ -44,6 +45,16 @@ pub struct StackRun<'a, C> {
     /// The deployments that are behind this run, by their holds, and those that are left.
     done: RefCell<Vec<(StackId, Vec<Hold>)>>,
     left: RefCell<Vec<String>>,
+    /// The nodegroups that this run has rolled, each with the digest of the values that SSM held then.
+    rolled: RefCell<BTreeMap<Address, Option<String>>>,
+}
+
+/// How a run ended that did not fail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Finish {
+    Deployed,
+    /// CloudFormation found nothing to change in any change set.
+    NothingToDo,
 }
 
 impl<'a, C: Cloud> StackRun<'a, C> {
@@ -55,16 +66,12 @@ impl<'a, C: Cloud> StackRun<'a, C> {
         progress: &'a dyn Progress,
         run_id: u64,
     ) -> Self {
-        let secrets = project
-            .app
-            .roots()
-            .flat_map(|stack| stack.parameters.iter().filter(|(name, _)| !stack.template.may_show(name)));
         Self {
             cloud,
             project,
             inputs,
             progress,
-            secrets: Secrets(secrets.map(|(_, value)| value.clone()).collect()),
+            secrets: Secrets::of(&project.app),
             unexecuted: RefCell::default(),
             started: Cell::new(false),
             halted: Cell::new(false),
@@ -75,6 +82,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             finished_updates: RefCell::default(),
             done: RefCell::default(),
             left: RefCell::default(),
+            rolled: RefCell::default(),
         }
     }
 
@@ -97,6 +105,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     /// Finds out, before anything is written, whether a saved or shown plan still holds and can be deployed.
     pub fn preflight(&self, approved: &Plan, survey: &Survey, fresh: &Plan) -> Result<(), Error> {
         require_covered(approved, fresh, &survey.old)?;
+        require_same_ssm_values(&approved.stacks, &fresh.stacks)?;
         let mut to_run = fresh
             .deployments
             .iter()
@@ -105,12 +114,13 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     }
 
     /// `current` saves the first survey, when it has only just been made.
-    pub async fn run(&self, approved: &Verified, current: Option<(Survey, Plan)>) -> Result<(), Error> {
-        self.rounds(approved.plan(), current).await.map_err(|error| {
+    pub async fn run(&self, approved: &Verified, current: Option<(Survey, Plan)>) -> Result<Finish, Error> {
+        if let Err(error) = self.rounds(approved.plan(), current).await {
             let details: Vec<String> =
                 error.details.iter().map(|detail| self.secrets.hide(detail)).chain(self.summary()).collect();
-            Error { problem: self.secrets.hide(&error.problem), details, ..error }
-        })
+            return Err(Error { problem: self.secrets.hide(&error.problem), details, ..error });
+        }
+        Ok(if self.started.get() { Finish::Deployed } else { Finish::NothingToDo })
     }
 
     async fn rounds(&self, approved: &Plan, mut current: Option<(Survey, Plan)>) -> Result<(), Error> {
@@ -136,6 +146,9 @@ impl<'a, C: Cloud> StackRun<'a, C> {
                 let step = describe(&deployment.stack, &deployment.holds);
                 let attempt = self.deploy(&survey, &verified, deployment, &how(&deployment.holds)).await;
                 self.halted.set(self.halted.get() || attempt.is_err());
+                if let Ok(Attempt::Deployed) = attempt {
+                    self.note_rolls(verified.plan(), index);
+                }
                 if let Ok(Attempt::Deployed | Attempt::NoChanges) = attempt {
                     self.done.borrow_mut().push((deployment.stack.clone(), deployment.holds.clone()));
                     self.left.borrow_mut().retain(|left| *left != step);
@@ -149,6 +162,43 @@ impl<'a, C: Cloud> StackRun<'a, C> {
                 return Ok(());
             }
         }
+    }
+
+    fn note_rolls(&self, plan: &Plan, deployment: usize) {
+        for nodegroup in &plan.nodegroups {
+            if nodegroup.calls.iter().any(|call| call.request.rolls() && call.deployment == Some(deployment)) {
+                let address = &nodegroup.address;
+                self.rolled.borrow_mut().insert(address.clone(), plan.ssm_digest(&address.stack).cloned());
+            }
+        }
+    }
+
+    /// Every deployment reads SSM again. A nodegroup that is yet to roll takes the newer value, as it would in the
+    /// user's own deployment. One that has rolled must not roll a second time unasked.
+    fn allow_for_moved_ssm_values(&self, approved: &Plan, plan: &Plan) -> Result<(), Error> {
+        if !self.started.get() {
+            return require_same_ssm_values(&approved.stacks, &plan.stacks);
+        }
+        for nodegroup in &plan.nodegroups {
+            let address = &nodegroup.address;
+            let now = plan.ssm_digest(&address.stack);
+            let Some(change) = nodegroup.changes.iter().find(|change| change.kind == Kind::Version) else { continue };
+            match self.rolled.borrow().get(address) {
+                Some(then) if then.as_ref() != now => {
+                    let problem = format!("a value in SSM has moved since {address} rolled, and would roll it again");
+                    return Err(Error::new(Outcome::Stale, problem)
+                        .details(change.cause.clone())
+                        .remedy("run the same command again to accept a second roll and finish"));
+                }
+                None if approved.ssm_digest(&address.stack) != now => {
+                    let line =
+                        format!("SSM has moved since the plan, and it now rolls for {}", change.cause.join(" > "));
+                    self.progress.line(&address.to_string(), &line);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// The autoscaler moves between deployments, after the plan and its warnings were shown.
@@ -168,6 +218,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     }
 
     fn recheck(&self, approved: &Plan, survey: &Survey, mut plan: Plan) -> Result<Verified, Error> {
+        self.allow_for_moved_ssm_values(approved, &plan)?;
         require_covered(approved, &plan, &survey.old)?;
         for finding in &mut plan.findings {
             finding.allowed |= accepts(approved, finding);

@@ -6,21 +6,8 @@ use tokio::time::Instant;
 
 use super::Progress;
 use super::next::PATIENCE;
+use super::secrets::Secrets;
 use crate::cloud::{DeployedStack, Poll, Reply, StackEvent, StackStatus, Stacks};
-
-/// Keeps given secrets out of what AWS says.
-#[derive(Default)]
-pub struct Secrets(pub Vec<String>);
-
-impl Secrets {
-    pub fn hide(&self, text: &str) -> String {
-        // Hiding a very short value would garble the text, and show where the value is.
-        self.0
-            .iter()
-            .filter(|secret| secret.len() > 3)
-            .fold(text.to_owned(), |text, secret| text.replace(secret, "****"))
-    }
-}
 
 pub struct Ending {
     pub stack: DeployedStack,

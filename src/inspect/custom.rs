@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::diff::{Diff, declared_name};
-use super::live;
 use super::native::{Surroundings, properties};
+use super::{live, secrets};
 use crate::nodegroup::custom::{Options, is_updatable};
 use crate::nodegroup::{Goal, NodegroupName, Property, Reading};
 use crate::plan::{Address, Code, Kind, Order};
@@ -69,7 +69,7 @@ pub fn diff<'a>(around: &Surroundings<'a>, resource: &Resource<'a>, reading: Opt
     let old = match (&previous, &native, reading) {
         (Some(old), ..) if !adopts => managed(old, old),
         (.., Some(reading)) => {
-            live::declared_part(&Value::literal(&reading.live.settings.to_json()), &managed(&own, &own))
+            live::declared_part(&secrets::live_value(&reading.live.settings, [&own, &own]), &managed(&own, &own))
         }
         (_, Some(native), _) => {
             let given = properties(&native.previous().filter(|_| !is_new_nodegroup).unwrap_or(native.clone()));

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::custom::Custom;
 use super::edits::{Edit, edits};
-use super::live;
+use super::{live, secrets};
 use crate::nodegroup::release::Minor;
-use crate::nodegroup::{Goal, NodegroupName, Property, Reading, Settings, Unreadable, classify};
+use crate::nodegroup::{Goal, HIDDEN, NodegroupName, Property, Reading, Settings, Unreadable, classify};
 use crate::plan::{Address, Classification, Kind, StackId};
 use crate::template::document::Name;
 use crate::template::value::Value;
@@ -28,6 +28,7 @@ pub struct Diff {
     pub unreadable: Vec<Unreadable>,
     /// What the direct route would converge on.
     pub goal: Goal,
+    /// Without the values that either side keeps secret.
     pub reading: Option<Reading>,
     pub cluster: ClusterFacts,
     pub custom_ami: bool,
@@ -64,13 +65,16 @@ pub struct ClusterFacts {
 
 impl Diff {
     /// An absent side is a nodegroup that does not exist there.
-    pub fn new(address: Address, old: Value, new: Value, reading: Option<Reading>) -> Self {
+    pub fn new(address: Address, old: Value, new: Value, mut reading: Option<Reading>) -> Self {
         let presence = match (old.is_absent(), new.is_absent()) {
             (true, _) => Presence::Created,
             (_, true) => Presence::Deleted,
             _ => Presence::Stays,
         };
-        let live = reading.as_ref().map(|reading| Value::literal(&reading.live.settings.to_json()));
+        let live = reading.as_ref().map(|reading| secrets::live_value(&reading.live.settings, [&old, &new]));
+        if let Some((reading, live)) = reading.as_mut().zip(live.as_ref()) {
+            secrets::hide(&mut reading.live.settings, live);
+        }
         let old = live.as_ref().map_or_else(|| old.clone(), |live| live::fill(&old, &new, live));
         let mut edits = if presence == Presence::Stays { edits(&address.logical_id, &old, &new) } else { Vec::new() };
         if let Some(live) = &live {
@@ -117,6 +121,7 @@ impl Diff {
         (self.from.tags, self.to.tags) = known_entries(&tags(&self.old).each_ref(), &tags(&self.new).each_ref());
         for edit in &mut self.edits {
             edit.known &= !self.unreadable.iter().any(|unreadable| unreadable.key == edit.change.property.key());
+            edit.known &= names_its_entries(edit.property(), &edit.held);
         }
         let is_known = |property: &Property| self.edit(property).is_some_and(|edit| edit.known);
         self.goal = Goal::between(&self.from, &self.to).only(is_known);
@@ -172,6 +177,11 @@ impl Diff {
         self.reading.as_ref().filter(|_| self.is_kept())
     }
 
+    /// Whether its name or its cluster's is a secret. EKS can be called only by name.
+    pub fn has_secret_name(&self) -> bool {
+        [&self.old, &self.new].iter().any(|side| side.field("ClusterName").secret || side.field("NodegroupName").secret)
+    }
+
     pub fn ami_type(&self) -> Option<String> {
         self.new.field("AmiType").shown().or_else(|| self.live_nodegroup()?.live.ami_type.clone())
     }
@@ -185,7 +195,7 @@ impl Diff {
     pub fn drift(&self, property: &Property) -> Option<(String, String)> {
         let declared = self.edit(property).filter(|edit| edit.change.kind == Kind::Version)?.held.shown()?;
         let live = Value::literal(&self.live_nodegroup()?.live.settings.to_json()).at(property.name()).shown()?;
-        (declared != live && !declared.starts_with('$')).then_some((declared, live))
+        (declared != live && live != HIDDEN && !declared.starts_with('$')).then_some((declared, live))
     }
 
     /// The launch template version that it is to run has not been made yet.
@@ -212,6 +222,15 @@ impl Diff {
 pub(super) fn declared_name(properties: &Value) -> Option<NodegroupName> {
     let (cluster, nodegroup) = (properties.field("ClusterName").shown()?, properties.field("NodegroupName").shown()?);
     Some(NodegroupName { cluster, nodegroup })
+}
+
+/// A label, tag or taint can be removed only by its key, so the direct route needs to know the old keys.
+fn names_its_entries(property: &Property, old: &Value) -> bool {
+    match property {
+        Property::Labels | Property::Tags => !old.secret || old.is_map(),
+        Property::Taints => old.as_list().into_iter().flatten().all(|taint| !taint.field("Key").secret),
+        _ => true,
+    }
 }
 
 fn settings(properties: &Value) -> (Settings, Vec<Unreadable>) {

@@ -1,25 +1,49 @@
 //! Joins what a template says with what EKS and EC2 report.
 
+use super::secrets;
 use crate::nodegroup::{Live, Property, Reading};
 use crate::template::resource_types::{DEFAULT_VERSION, LATEST_VERSION};
 use crate::template::returned::as_returned;
-use crate::template::value::{Step, Symbol, Value};
+use crate::template::value::{Function, Step, Symbol, Value};
 
 /// `old`, with live values in place of the parts that the deployed template does not tell.
 pub fn fill(old: &Value, new: &Value, live: &Value) -> Value {
-    // A deployed stack may have read another stack's output before it changed.
-    if (old.same(new) && !(old.may_lag && (new.known || old.is_map()))) || old.is_absent() || live.is_absent() {
+    if old.is_absent() || live.is_absent() {
         return old.clone();
     }
     if old.is_map() {
-        let entries = old
-            .keys()
-            .into_iter()
-            .map(|key| (key.clone(), fill(&old.field(&key), &new.field(&key), &live.field(&key))));
+        let keys = old.keys().into_iter();
+        let entries = keys.map(|key| (key.clone(), fill(&old.field(&key), &new.field(&key), &live.field(&key))));
         return Value::map(entries).or_place(&old.origin.place);
     }
-    let is_damaged = old.as_text().zip(live.as_text()).is_some_and(|(old, live)| **old == as_returned(live));
-    if !old.secret && (!old.known || old.may_lag || is_damaged) { live.clone() } else { old.clone() }
+    if let Some(taints) = fill_taints(old, new, live) {
+        return taints;
+    }
+    // A deployed stack may have read another stack's output before it changed.
+    let is_in_doubt = if old.same(new) { old.may_lag && new.known } else { !old.known || old.may_lag };
+    if !old.secret && (is_in_doubt || is_damaged(old, live)) { live.clone() } else { old.clone() }
+}
+
+/// Whether `live` differs from `old` only where GetTemplate cannot tell them apart.
+fn is_damaged(old: &Value, live: &Value) -> bool {
+    old.as_text().zip(live.as_text()).is_some_and(|(old, live)| old != live && as_returned(old) == as_returned(live))
+}
+
+/// Fills each declared taint from the live one with its key and effect. The other live taints are someone else's.
+fn fill_taints(old: &Value, new: &Value, live: &Value) -> Option<Value> {
+    let twin = |taint: &Value, list: &Value| {
+        let is_twin = |other: &&Value| ["Key", "Effect"].iter().all(|it| other.field(it).same(&taint.field(it)));
+        list.as_list()?.iter().find(is_twin).cloned()
+    };
+    let mut filled = Vec::new();
+    for taint in old.as_list()? {
+        if !taint.is_map() || !taint.field("Key").known {
+            return None;
+        }
+        let [new, live] = [new, live].map(|list| twin(taint, list).unwrap_or_else(Value::absent));
+        filled.push(fill(taint, &new, &live));
+    }
+    Some(Value::list(filled).or_place(&old.origin.place))
 }
 
 /// `new`, with a number for a launch template version that the deployment itself does not move.
@@ -50,6 +74,32 @@ pub fn expect_roll(new: &Value) -> Value {
         return new.clone();
     }
     new.with(path, Value::moved("a new version", false, vec![Step::says("--expect-roll names it")]))
+}
+
+/// `old`, with the live value of each create-only property that was read from SSM when it was deployed.
+pub fn fill_create_only(old: &Value, live: &Live) -> Value {
+    if !old.calls(&Function::Ssm) {
+        return old.clone();
+    }
+    let (mut old, live) = (old.clone(), Value::literal(&live.create_only_properties()));
+    for key in live.keys() {
+        let declared = old.field(&key);
+        if declared.calls(&Function::Ssm) && declared.data.parts().all(|it| it.known || it.calls(&Function::Ssm)) {
+            old = old.with(&key, live.field(&key).derived_from(&declared));
+        }
+    }
+    old
+}
+
+/// `new`, with a DesiredSize that is not known if the deployed one came from SSM. The live size belongs to the
+/// autoscaler and cannot stand in for that, or a smaller size would pass for one that the user has lowered.
+pub fn doubt_size_from_ssm(old: &Value, new: &Value) -> Value {
+    let path = "ScalingConfig.DesiredSize";
+    if !old.at(path).calls(&Function::Ssm) || !new.at(path).from_ssm_reference {
+        return new.clone();
+    }
+    let cause = vec![Step::says("the size that was read from SSM at the last deployment is not known")];
+    new.with(path, Value::moved("a size from SSM", false, cause))
 }
 
 /// `old`, naming its launch template as `new` does, if an id on one side and a name on the other are the same template.
@@ -87,7 +137,7 @@ pub fn declarable(declared: &Value, live: &Live) -> Value {
         taints.as_list().into_iter().flatten().any(|taint| taint.field("Key").shown().as_deref() == Some(key))
     };
     settings.taints.iter_mut().for_each(|live| live.retain(|taint| is_declared(&taint.key)));
-    Value::literal(&settings.to_json())
+    secrets::live_value(&settings, [declared, declared])
 }
 
 /// After a failure with rollback disabled, the deployed template says what was tried, and only EKS what was done.

@@ -12,6 +12,9 @@ mod links;
 mod live;
 mod native;
 mod requested;
+mod rereads;
+mod secrets;
+mod stack;
 mod templates;
 
 use crate::plan::{Binding, Finding, OtherResource, StackId};
@@ -23,6 +26,7 @@ pub use drift::{Drift, drift};
 pub use edits::Edit;
 pub use links::{ExportChange, Link, Reader};
 pub use requested::requested;
+pub use rereads::{WantedLaunchTemplates, wanted_launch_templates};
 pub use templates::{Context, Readings, custom_targets, templates};
 
 #[derive(Default)]
@@ -44,6 +48,8 @@ pub struct StackDiff {
     pub selected: bool,
     pub stage: Option<String>,
     /// Its templates, parameters or tags differ, or a value that it reads from another stack does.
+    pub has_new_inputs: bool,
+    /// It is to be deployed: it has new inputs, or only a change set can tell that it has nothing to do.
     pub differs: bool,
     pub upgrades_control_plane: bool,
     /// Its last deployment failed with rollback disabled.

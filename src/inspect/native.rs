@@ -4,7 +4,7 @@ use super::cluster::{self, Clusters};
 use super::diff::{Diff, UnfollowedTemplate};
 use super::live;
 use crate::input::InputError;
-use crate::nodegroup::{Property, Reading};
+use crate::nodegroup::{LaunchTemplate, Property, Reading};
 use crate::plan::Kind;
 use crate::template::compare::tag_map;
 use crate::template::evaluate::{Resource, Side};
@@ -23,6 +23,8 @@ pub struct Situation<'a> {
     /// CloudFormation resolves values again only when it has something to deploy.
     pub stack_differs: bool,
     pub expects_roll: bool,
+    /// Its launch template is from outside the app, and names an image of its own.
+    pub has_outside_image: bool,
     pub half_deployed: bool,
 }
 
@@ -55,6 +57,8 @@ impl<'a> Surroundings<'a> {
                 old = live::as_far_as_applied(&old, reading);
             }
             old = live::align_with_live(&old, &new, reading);
+            old = live::fill_create_only(&old, &reading.live);
+            new = live::doubt_size_from_ssm(&old, &new);
             if situation.stack_differs || new.at(Property::LaunchTemplateVersion.name()).may_lag {
                 new = live::resolve_launch_template_version(&new, reading);
             }
@@ -63,6 +67,7 @@ impl<'a> Surroundings<'a> {
             new = live::expect_roll(&new);
         }
         let mut diff = Diff::new(resource.address(), old, new, situation.reading.cloned());
+        diff.custom_ami |= situation.has_outside_image;
         diff.construct_path = resource.construct_path();
         let condition = resource.condition();
         diff.presence_is_certain = previous.as_ref().map_or(condition.known, |old| old.condition().same(&condition));
@@ -83,9 +88,9 @@ impl<'a> Surroundings<'a> {
                 None
             } else if !can_hold(&resource.scope.stack().template, &resource.logical_id, property) {
                 Some("a transform generates it, so there is no text to hold")
-            } else if edit.held.secret {
+            } else if edit.held.secret && edit.held.to_node().is_none() {
                 Some("its value comes from a NoEcho parameter, which ngplan never writes down")
-            } else if needs_aws && !edit.held.known {
+            } else if needs_aws && edit.held.to_node().is_none() {
                 Some("neither the deployed template nor EKS tells its current value")
             } else if is_fixed_at_creation(property)
                 && previous.as_ref().is_some_and(|old| self.loses_input(old, property))
@@ -115,7 +120,17 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    fn launch_template(&self, nodegroup: &Resource<'a>) -> Option<Resource<'a>> {
+    /// The launch template version that a nodegroup names, if the app does not make it.
+    pub fn outside_launch_template(&self, nodegroup: &Resource<'a>) -> Option<LaunchTemplate> {
+        let declared = nodegroup.properties().field("LaunchTemplate");
+        if declared.is_absent() || !declared.is_literal() || self.launch_template(nodegroup).is_some() {
+            return None;
+        }
+        let [id, name, version] = ["Id", "Name", "Version"].map(|field| declared.field(field).shown());
+        Some(LaunchTemplate { id, name, version })
+    }
+
+    pub fn launch_template(&self, nodegroup: &Resource<'a>) -> Option<Resource<'a>> {
         let properties = nodegroup.properties();
         let behind =
             ["LaunchTemplate.Id", "LaunchTemplate.Version"].map(|path| self.side.resource_behind(&properties.at(path)));

@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::blind_spots::blind_spots;
 use super::diff::{Diff, Presence};
 use super::native::{Situation, Surroundings, properties};
-use super::{Inspection, StackDiff, custom, cycles, links};
+use super::stack::{is_unseen, other_resources, stack_diff, survives};
+use super::{Inspection, StackDiff, custom, cycles, links, rereads};
 use crate::input::InputError;
-use crate::nodegroup::{NodegroupName, Property, Reading};
-use crate::plan::{Action, Address, Binding, OtherResource, StackId};
+use crate::nodegroup::{LaunchTemplate, NodegroupName, Property, Reading};
+use crate::plan::{Address, Finding, StackId};
 use crate::template::app::App;
-use crate::template::evaluate::{Resource, Scope, Side};
+use crate::template::evaluate::{Resource, Side};
 use crate::template::hold::Marker;
-use crate::template::resource_types::{CUSTOM_UPDATE, NESTED_STACK, NODEGROUP, known_type};
+use crate::template::resource_types::{CUSTOM_UPDATE, NODEGROUP};
 use crate::template::value::Value;
 
 /// Live nodegroups, by the root stack that has or updates them.
@@ -24,6 +25,8 @@ pub struct Context {
     pub expect_roll: Vec<String>,
     /// Stacks whose last deployment failed with rollback disabled.
     pub half_deployed: BTreeSet<StackId>,
+    /// Launch templates from outside the app that name an image of their own.
+    pub custom_images: BTreeSet<(StackId, LaunchTemplate)>,
 }
 
 pub fn templates(old: &App, new: &App, context: &Context) -> Result<Inspection, InputError> {
@@ -51,25 +54,36 @@ pub fn templates(old: &App, new: &App, context: &Context) -> Result<Inspection, 
         }
         kept.finish()?;
     }
+    let selected = || new_side.scopes().filter(|scope| scope.stack().selected);
+    let mut findings: Vec<Finding> = selected().flat_map(|scope| blind_spots(scope, &exports)).collect();
+    let uses_ssm = new.may_use_ssm();
+    let ssm_names = if old.ssm.is_empty() { BTreeSet::new() } else { new_side.ssm_names() };
     for stack in &mut stacks {
         let id = stack.binding.stack.clone();
         let marker = old.root(&id).and_then(|deployed| Marker::of(&deployed.template));
         let marker = marker.filter(|marker| Some(&marker.target) == stack.binding.new_digest.as_ref());
+        // Against a deployed stack, only a change set may rule out what is uncertain or out of sight.
+        stack.differs |= old.deployed && findings.iter().any(|finding| finding.stack == id);
         for diff in diffs.iter_mut().filter(|diff| diff.address.stack == id) {
             marker.iter().for_each(|marker| keep_only_pending(diff, marker));
-            stack.differs |= diff.edits.iter().any(|edit| edit.change.certain);
+            stack.differs |= diff.edits.iter().any(|edit| edit.change.certain || old.deployed);
+            if !stack.has_new_inputs && !diff.edits.is_empty() {
+                findings.extend(rereads::ssm_change_alone(&around, diff));
+            }
         }
         if stack.differs && stack.selected {
             stack.other_resources = other_resources(&old_side, &new_side, &id);
         }
+        if !old.deployed && stack.selected && uses_ssm {
+            findings.extend(rereads::ssm_not_read(&around, &id));
+        }
+        stack.binding.ssm_digest = rereads::ssm_digest(&ssm_names, old, &id);
     }
-    let selected = || new_side.scopes().filter(|scope| scope.stack().selected);
     let resource_cycles = selected().flat_map(|scope| {
         cycles::resource_cycles(scope)
             .into_iter()
             .map(move |cycle| (scope.stack().root.clone(), scope.stack().nested.clone(), cycle))
     });
-    let findings = selected().flat_map(|scope| blind_spots(scope, &exports)).collect();
     let inspection = Inspection { diffs, stacks, links, exports, resource_cycles: resource_cycles.collect(), findings };
     old_side.finish()?;
     new_side.finish().map(|()| inspection)
@@ -86,28 +100,6 @@ pub fn custom_targets(old: &App, new: &App) -> Result<Vec<(StackId, NodegroupNam
     let customs =
         side.resources().filter(|resource| resource.type_name() == CUSTOM_UPDATE && resource.scope.stack().selected);
     Ok(customs.filter_map(|resource| Some((resource.address().stack, custom::target(&around, &resource)?))).collect())
-}
-
-fn stack_diff(around: &Surroundings<'_>, old: &App, id: &StackId, links: &[links::Link]) -> StackDiff {
-    let new = around.side.app;
-    let (old_digest, new_digest) = (old.digest(id), new.digest(id));
-    let root = new.root(id);
-    // A digest leaves NoEcho values out, and a deployed one cannot be read to compare it.
-    let secret_differs = root.is_some_and(|root| {
-        let is_secret = |name: &str| root.template.parameters.get(name).is_some_and(|declared| declared.no_echo);
-        let was = |name| old.root(id)?.parameters.get(name);
-        root.parameters.iter().any(|(name, value)| is_secret(name) && was(name) != Some(value))
-    });
-    let reads_a_change =
-        links.iter().any(|link| link.consumer == *id && link.reader.as_ref().is_some_and(|r| r.changes));
-    StackDiff {
-        selected: root.is_some_and(|root| root.selected),
-        stage: root.and_then(|root| root.stage.clone()),
-        differs: old_digest != new_digest || secret_differs || reads_a_change,
-        upgrades_control_plane: around.clusters.upgraded().any(|cluster| cluster.scope.stack().root == *id),
-        binding: Binding { stack: id.clone(), old_digest, new_digest, ..Binding::default() },
-        ..StackDiff::default()
-    }
 }
 
 fn nodegroups<'a>(
@@ -129,6 +121,9 @@ fn nodegroups<'a>(
                     reading: resource.previous().as_ref().and_then(deployed),
                     stack_differs: stack.is_some_and(|stack| stack.differs),
                     half_deployed: stack.is_some_and(|stack| stack.is_half_deployed),
+                    has_outside_image: around
+                        .outside_launch_template(&resource)
+                        .is_some_and(|it| context.custom_images.contains(&(resource.scope.stack().root.clone(), it))),
                     expects_roll: context.expect_roll.iter().any(|id| **id == *resource.logical_id),
                 };
                 around.diff(&resource, &situation)
@@ -153,21 +148,6 @@ fn nodegroups<'a>(
         }
     }
     Ok(diffs)
-}
-
-fn survives(new: &Side<'_>, old: &Resource<'_>) -> bool {
-    new.resource(&old.key()).is_some_and(|new| new.type_name() == old.type_name())
-}
-
-/// It is in a nested stack that is still there, but whose new template was not found.
-fn is_unseen(new: &Side<'_>, address: &Address) -> bool {
-    new.resources().filter(|resource| resource.type_name() == NESTED_STACK && resource.nested_stack().is_none()).any(
-        |parent| {
-            let parent = parent.address();
-            parent.stack == address.stack
-                && address.nested.starts_with(&[parent.nested, vec![parent.logical_id]].concat())
-        },
-    )
 }
 
 fn defaults_differ(old: &App, new: &App) -> bool {
@@ -211,29 +191,4 @@ fn keep_only_pending(diff: &mut Diff, marker: &Marker) {
     diff.edits.retain(|edit| {
         edit.change.certain || marker.holds.contains(&Marker::entry(nested, logical_id, edit.property()))
     });
-}
-
-fn other_resources(old: &Side<'_>, new: &Side<'_>, id: &StackId) -> Vec<OtherResource> {
-    let is_other = |resource: &Resource<'_>| resource.type_name() != NODEGROUP;
-    let of_stack =
-        |side| Side::scopes(side).filter(|scope| scope.stack().root == *id).flat_map(Scope::resources).filter(is_other);
-    let entry = |resource: &Resource<'_>, action| {
-        let Address { nested, logical_id, .. } = resource.address();
-        OtherResource { nested, logical_id, type_name: resource.type_name().into(), action }
-    };
-    let changed = of_stack(new).filter_map(|resource| {
-        let fate = resource.fate();
-        let action = match &fate.replaced {
-            _ if fate.created => Action::Create,
-            Some(movement) if movement.certain && known_type(resource.type_name()).is_some() => Action::Replace,
-            _ if fate.differences.is_empty() => return None,
-            _ => Action::Update,
-        };
-        Some(entry(&resource, action))
-    });
-    let changed: Vec<_> = changed.collect();
-    let old_resources =
-        old.scopes().filter(|scope| scope.stack().root == *id).flat_map(Scope::resources).filter(is_other);
-    let deleted = old_resources.filter(|old| !survives(new, old) && !is_unseen(new, &old.address()));
-    changed.into_iter().chain(deleted.map(|old| entry(&old, Action::Delete))).collect()
 }

@@ -20,7 +20,17 @@ pub struct Live {
     pub status: Status,
     pub ami_type: Option<String>,
     pub capacity_type: Option<String>,
+    pub placement: Placement,
     pub settings: Settings,
+}
+
+/// The rest of what a nodegroup is given once, when it is created.
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    pub node_role: Option<String>,
+    pub subnets: Option<Vec<String>>,
+    pub instance_types: Option<Vec<String>>,
+    pub disk_size: Option<i32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
@@ -78,6 +88,20 @@ impl Live {
 
     pub fn is_capacity_block(&self) -> bool {
         self.capacity_type.as_deref() == Some("CAPACITY_BLOCK")
+    }
+
+    /// The create-only properties, as a template would give them.
+    pub fn create_only_properties(&self) -> serde_json::Value {
+        serde_json::json!({
+            "AmiType": self.ami_type,
+            "CapacityType": self.capacity_type,
+            "ClusterName": self.name.cluster,
+            "DiskSize": self.placement.disk_size,
+            "InstanceTypes": self.placement.instance_types,
+            "NodeRole": self.placement.node_role,
+            "NodegroupName": self.name.nodegroup,
+            "Subnets": self.placement.subnets,
+        })
     }
 
     pub fn owning_stack(&self) -> Option<&String> {

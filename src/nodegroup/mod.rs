@@ -10,9 +10,9 @@ mod settings;
 
 pub use classify::classify;
 pub use goal::{DesiredSize, Goal};
-pub use live::{Cluster, LaunchTemplateVersions, Live, NodegroupName, Reading, Status};
+pub use live::{Cluster, LaunchTemplateVersions, Live, NodegroupName, Placement, Reading, Status};
 pub use property::Property;
 pub use settings::{
-    Effect, LaunchTemplate, NodeRepairConfig, RepairOverride, Scaling, Settings, Taint, TaintKey, Unreadable,
+    Effect, HIDDEN, LaunchTemplate, NodeRepairConfig, RepairOverride, Scaling, Settings, Taint, TaintKey, Unreadable,
     UpdateConfig, WarmPoolConfig,
 };

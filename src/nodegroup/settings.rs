@@ -10,6 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value as Json;
 use serde_with::skip_serializing_none;
 
+/// Stands in a plan for a value that is secret.
+pub const HIDDEN: &str = "(hidden)";
+
 /// The updatable properties of a nodegroup. `None` is a property that is not set, or not known.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,7 +33,7 @@ pub struct Settings {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub struct LaunchTemplate {
     pub id: Option<String>,

@@ -249,6 +249,10 @@ impl Plan {
         needed.filter_map(|&index| self.deployments.get(index)).find(|deployment| deployment.holds.is_empty())
     }
 
+    pub fn ssm_digest(&self, stack: &StackId) -> Option<&String> {
+        self.stacks.iter().find(|binding| binding.stack == *stack)?.ssm_digest.as_ref()
+    }
+
     /// The findings that say what could not be looked at.
     pub fn gaps(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| matches!(finding.code, Code::NotInspected | Code::IncompleteChangeSet))

@@ -65,4 +65,6 @@ pub struct Binding {
     pub old_digest: Option<String>,
     /// SHA-256 of the new templates, parameters and tags.
     pub new_digest: Option<String>,
+    /// SHA-256 of the values that the new templates take from SSM, when there are some and all were read.
+    pub ssm_digest: Option<String>,
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use crate::nodegroup::Property;
-use crate::plan::{Action, Call, Change, Classification, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route};
+use crate::plan::{
+    Action, Call, Change, Classification, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route,
+};
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -221,5 +223,7 @@ pub fn arguments(call: &Call) -> String {
 pub fn has_nothing_to_do(plan: &Plan) -> bool {
     let deletes = plan.nodegroups.iter().any(|nodegroup| nodegroup.nodes == Nodes::Deleted);
     let has_steps = !plan.deployments.is_empty() || !own_calls(plan).is_empty();
-    !deletes && !has_steps && plan.gaps().chain(plan.blockers()).count() == 0
+    let is_in_doubt = plan.nodegroups.iter().any(|nodegroup| !nodegroup.certain)
+        || plan.findings.iter().any(|finding| finding.code == Code::SsmNotRead);
+    !deletes && !has_steps && !is_in_doubt && plan.gaps().chain(plan.blockers()).count() == 0
 }

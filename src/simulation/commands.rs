@@ -90,7 +90,7 @@ impl<'a> Invocation<'a> {
         }
         let result = run.run(&approved, Some((survey, plan))).await;
         let _ = tokio::time::timeout(Duration::from_secs(20), run.clean_up()).await;
-        result
+        result.map(drop)
     }
 
     fn show(&self, plan: Plan, process: &Process<'_>) -> Result<Verified, Error> {

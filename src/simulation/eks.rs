@@ -6,9 +6,8 @@ use serde_json::{Value as Json, json};
 
 use super::aws::{Process, items, seconds, text};
 use crate::cloud::{Eks, Reply, RollTarget, Update, UpdateError, UpdateState};
-use crate::nodegroup::{Cluster, LaunchTemplateVersions, Live, NodegroupName, Settings};
+use crate::nodegroup::{Cluster, Live, NodegroupName, Placement, Settings};
 use crate::plan::{ConfigRequest, Request};
-use crate::template::resource_types::{DEFAULT_VERSION, LATEST_VERSION, LAUNCH_TEMPLATE};
 
 impl Eks for &Process<'_> {
     async fn nodegroup(&self, name: &NodegroupName) -> Reply<Live> {
@@ -16,10 +15,16 @@ impl Eks for &Process<'_> {
         let nodegroup = self.call(Action::DescribeNodegroup, input).await?["nodegroup"].take();
         let (arn, status) = (text(&nodegroup["nodegroupArn"]), text(&nodegroup["status"]));
         let (ami_type, capacity_type) = (text(&nodegroup["amiType"]), text(&nodegroup["capacityType"]));
+        let placement = Placement {
+            node_role: text(&nodegroup["nodeRole"]),
+            subnets: Deserialize::deserialize(&nodegroup["subnets"]).expect("subnets"),
+            instance_types: Deserialize::deserialize(&nodegroup["instanceTypes"]).expect("instance types"),
+            disk_size: Deserialize::deserialize(&nodegroup["diskSize"]).expect("a size"),
+        };
         let mut settings = Settings::deserialize(recased(nodegroup, str::make_ascii_uppercase)).expect("a nodegroup");
         settings.taints.get_or_insert_default();
         let status = status.and_then(|status| status.parse().ok()).expect("a status");
-        Ok(Live { name: name.clone(), arn: arn.expect("an ARN"), status, ami_type, capacity_type, settings })
+        Ok(Live { name: name.clone(), arn: arn.expect("an ARN"), status, ami_type, capacity_type, placement, settings })
     }
 
     async fn cluster(&self, name: &str) -> Reply<Cluster> {
@@ -64,14 +69,6 @@ impl Eks for &Process<'_> {
             input["clientRequestToken"] = json!(token);
         }
         Ok(self.call(action, input).await?.get("update").map(read_update))
-    }
-
-    async fn launch_template(&self, id: &str) -> Reply<LaunchTemplateVersions> {
-        let answer = self.call(Action::GetResource, json!({"TypeName": LAUNCH_TEMPLATE, "Identifier": id})).await?;
-        let properties = text(&answer["ResourceDescription"]["Properties"]).unwrap_or_default();
-        let properties: Json = serde_json::from_str(&properties).expect("properties");
-        let number = |name: &str| text(&properties[name]).and_then(|number| number.parse().ok()).expect("a number");
-        Ok(LaunchTemplateVersions { latest: number(LATEST_VERSION), default: number(DEFAULT_VERSION) })
     }
 }
 

@@ -6,6 +6,7 @@ mod eks;
 mod faults;
 mod function;
 mod invariants;
+mod lookups;
 mod operator;
 mod scenario;
 mod seeds;

@@ -153,8 +153,9 @@ impl Storage for &Process<'_> {
         }
     }
 
-    async fn object(&self, object: &S3Object) -> Reply<Vec<u8>> {
-        let answer = self.call(Action::GetObject, json!({"Bucket": object.bucket, "Key": object.key})).await?;
+    async fn object(&self, object: &S3Object, version: Option<&str>) -> Reply<Vec<u8>> {
+        let input = json!({"Bucket": object.bucket, "Key": object.key, "VersionId": version});
+        let answer = self.call(Action::GetObject, input).await?;
         Ok(required(&answer["Body"]).into_bytes())
     }
 

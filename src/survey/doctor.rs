@@ -7,7 +7,7 @@ use futures_util::future::try_join_all;
 use super::nodegroups::{read, running_update};
 use super::stacks::read_family;
 use crate::arn::{account_of, region_of};
-use crate::cloud::{Access, Cloud, Eks, ErrorKind, Reply, StackEvent, Stacks};
+use crate::cloud::{Access, Cloud, Eks, ErrorKind, LaunchTemplates, Reply, StackEvent, Stacks};
 use crate::diagnosis::{Failure, NodegroupState, StackState};
 use crate::error::Error;
 use crate::inspect::drift;
@@ -58,7 +58,11 @@ pub async fn examine(cloud: &impl Cloud, name: &str) -> Result<StackState, Error
 }
 
 /// What EKS will not tell is noted, since the commands that free a stack do not depend on it.
-async fn nodegroup(eks: &impl Eks, name: &NodegroupName, resource: &Resource<'_>) -> Reply<NodegroupState> {
+async fn nodegroup(
+    eks: &(impl Eks + LaunchTemplates),
+    name: &NodegroupName,
+    resource: &Resource<'_>,
+) -> Reply<NodegroupState> {
     let (logical_id, name_shown) = (resource.address().to_string(), name.to_string());
     let mut state = NodegroupState { logical_id, name: name_shown, ..NodegroupState::default() };
     let examine = async {

@@ -3,25 +3,31 @@
 mod assets;
 mod change_set;
 pub mod doctor;
+mod launch_templates;
 mod nested;
 mod nodegroups;
+mod skipped;
+mod ssm;
 mod stacks;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::future::try_join_all;
+use futures_util::future::{try_join, try_join_all};
 
 use crate::cloud::{Access, Cloud, DeployedStack, ErrorKind, Stacks};
 use crate::error::{Error, Outcome};
-use crate::inspect::{self, Context, Inspection};
-use crate::nodegroup::NodegroupName;
+use crate::inspect::{self, Context, Inspection, WantedLaunchTemplates};
+use crate::nodegroup::{LaunchTemplate, NodegroupName};
 use crate::plan::{Code, Finding, Inputs, Route, Severity, StackId};
 use crate::target::Project;
 use crate::template::app::{App, Stack};
+use crate::template::document::Node;
 use crate::template::resource_types::NODEGROUP;
 pub use assets::unpublished_assets;
 pub use change_set::{both_views, change_set};
 pub use nodegroups::{describe_updates, read_nodegroup, running_update};
+use skipped::Skipped;
+use ssm::SsmReader;
 pub use stacks::find_stack;
 
 /// Starts the name of each change set, and the token of each deployment, that ngplan makes.
@@ -110,12 +116,18 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
     for (environment, id) in importers {
         old.exports.insert(environment, cloud.client(&project.reading(&id)).await?.exports().await?);
     }
-    nested::fetch_templates(cloud, project, &old, &mut new).await?;
+    let (skipped, mut ssm) = (Skipped::default(), SsmReader::default());
+    // A value in SSM may give a nested template's URL, and that template may use further values.
+    ssm.read(cloud, project, (&mut old, &new), &skipped).await?;
+    nested::fetch_templates(cloud, project, (&old, &mut new), &skipped).await?;
+    ssm.read(cloud, project, (&mut old, &new), &skipped).await?;
     for stack in &mut old.stacks {
         if let Some(index) = new.find(&stack.root, &stack.nested) {
             stack.template = stack.template.repaired_from(&new.stacks[index].template).into();
         }
     }
+    let custom_images = settle_launch_templates(cloud, project, (&mut old, &new), &skipped).await?;
+    findings.extend(skipped.into_finding());
     let native = names.clone();
     names.extend(inspect::custom_targets(&old, &new)?);
     let readings = nodegroups::read_all(cloud, |id| project.reading(id), names, route == Route::Direct).await?;
@@ -128,14 +140,38 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
         Finding::on_stack(Severity::Warning, Code::NotInspected, id, message)
             .help("if it does not go through from there, run `aws cloudformation rollback-stack` first")
     }));
-    let mut inspection =
-        inspect::templates(&old, &new, &Context { readings, expect_roll: inputs.expect_roll.clone(), half_deployed })?;
+    let mut inspection = inspect::templates(
+        &old,
+        &new,
+        &Context { readings, expect_roll: inputs.expect_roll.clone(), half_deployed, custom_images },
+    )?;
     inspection.findings.extend(findings);
     for stack in &mut inspection.stacks {
         stack.kept_tags = kept_tags.remove(stack.id()).unwrap_or_default();
     }
     add_bystanders(cloud, project, &deployed, &mut inspection).await?;
     Ok(Survey { inspection, old, new, deployed })
+}
+
+/// Gives the deployed side the data that EC2 has of its launch templates, where its own text leaves a doubt. Returns
+/// the launch templates from outside the app that name an image of their own.
+async fn settle_launch_templates(
+    cloud: &impl Cloud,
+    project: &Project,
+    (old, new): (&mut App, &App),
+    skipped: &Skipped,
+) -> Result<BTreeSet<(StackId, LaunchTemplate)>, Error> {
+    let WantedLaunchTemplates { in_doubt, outside } = inspect::wanted_launch_templates(old, new)?;
+    let (in_doubt, outside) = try_join(
+        launch_templates::read_data(cloud, project, in_doubt, skipped),
+        launch_templates::read_data(cloud, project, outside, skipped),
+    )
+    .await?;
+    for (_, template, data) in in_doubt {
+        old.launch_template_data.extend(template.id.map(|id| (id, Node::from_json(&data.0))));
+    }
+    let with_image = outside.into_iter().filter(|(.., data)| data.0.get("ImageId").is_some());
+    Ok(with_image.map(|(stack, template, _)| (stack, template)).collect())
 }
 
 fn unread(stack: &StackId, nodegroup: impl std::fmt::Display) -> Finding {

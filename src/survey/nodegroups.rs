@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{join_all, try_join, try_join_all};
 
-use crate::cloud::{Access, Cloud, Eks, ErrorKind, Reply, Update, UpdateState};
+use super::launch_templates;
+use crate::cloud::{Access, Cloud, Eks, ErrorKind, LaunchTemplates, Reply, Update, UpdateState};
 use crate::error::Error;
 use crate::inspect::Readings;
-use crate::nodegroup::{LaunchTemplateVersions, Live, NodegroupName, Reading, Status};
+use crate::nodegroup::{Live, NodegroupName, Reading, Status};
 use crate::plan::StackId;
 
 /// One nodegroup that has to exist.
-pub async fn read_nodegroup(eks: &impl Eks, name: &NodegroupName) -> Result<Reading, Error> {
+pub async fn read_nodegroup(eks: &(impl Eks + LaunchTemplates), name: &NodegroupName) -> Result<Reading, Error> {
     let missing = || {
         Error::failed(format!("cluster {} has no nodegroup {}, or does not exist", name.cluster, name.nodegroup))
             .remedy("check both names, and that the account and region are the intended ones")
@@ -49,7 +50,11 @@ pub async fn read_all(
         .collect())
 }
 
-pub(super) async fn read(eks: &impl Eks, names: &[&NodegroupName], with_updates: bool) -> Reply<Vec<Reading>> {
+pub(super) async fn read(
+    eks: &(impl Eks + LaunchTemplates),
+    names: &[&NodegroupName],
+    with_updates: bool,
+) -> Reply<Vec<Reading>> {
     let lives = found(join_all(names.iter().map(|name| eks.nodegroup(name))).await)?;
     // In this order, a roll that starts between the two reads cannot pass its extra nodes off as the size.
     let with_busy = async |live: Live| {
@@ -62,12 +67,10 @@ pub(super) async fn read(eks: &impl Eks, names: &[&NodegroupName], with_updates:
     let templates: BTreeSet<String> = lives.iter().filter_map(|(_, live)| template_id(live)).collect();
     let (clusters, templates) = try_join(
         try_join_all(clusters.into_iter().map(async |name| eks.cluster(&name).await.map(|cluster| (name, cluster)))),
-        try_join_all(
-            templates.into_iter().map(async |id| launch_template(eks, &id).await.map(|versions| (id, versions))),
-        ),
+        launch_templates::read_versions(eks, &Vec::from_iter(templates)),
     )
     .await?;
-    let (clusters, templates) = (BTreeMap::from_iter(clusters), BTreeMap::from_iter(templates));
+    let clusters = BTreeMap::from_iter(clusters);
     let reading = |(busy, live): (bool, Live)| Reading {
         cluster: clusters[&live.name.cluster].clone(),
         launch_template: template_id(&live).map(|id| templates[&id].clone()),
@@ -75,14 +78,6 @@ pub(super) async fn read(eks: &impl Eks, names: &[&NodegroupName], with_updates:
         live,
     };
     Ok(lives.into_iter().map(reading).collect())
-}
-
-/// This read has never been tried on AWS, so a plan goes on without it, and assumes the worst.
-async fn launch_template(eks: &impl Eks, id: &str) -> Reply<Result<LaunchTemplateVersions, String>> {
-    match eks.launch_template(id).await {
-        Err(error) if matches!(error.kind, ErrorKind::Expired | ErrorKind::NoCredentials) => Err(error),
-        answer => Ok(answer.map_err(|error| error.to_string())),
-    }
 }
 
 /// `finished` remembers the updates that need not be read again.

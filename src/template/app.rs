@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Template;
-use super::document::Name;
+use super::document::{Name, Node};
 use crate::digest::digest;
 use crate::plan::StackId;
 
@@ -14,6 +14,10 @@ pub struct App {
     pub stacks: Vec<Stack>,
     /// The values of deployed exports, by account and region, then name.
     pub exports: BTreeMap<(Option<String>, Option<String>), BTreeMap<String, String>>,
+    /// What SSM holds now, by root stack and name. Only a deployed app has any.
+    pub ssm: BTreeMap<(StackId, String), String>,
+    /// The data of a deployed launch template's latest version, by its id. It is read only to settle a doubt.
+    pub launch_template_data: BTreeMap<String, Node>,
     /// Read from AWS, not from files.
     pub deployed: bool,
 }
@@ -92,6 +96,13 @@ impl App {
     /// A root stack and all that are nested in it.
     pub fn family<'a>(&'a self, root: &'a StackId) -> impl Iterator<Item = &'a Stack> {
         self.stacks.iter().filter(move |stack| stack.root == *root)
+    }
+
+    pub fn may_use_ssm(&self) -> bool {
+        self.stacks.iter().any(|stack| {
+            let mut texts = stack.parameters.values().map(String::as_str).chain([&*stack.template.text]);
+            texts.any(|text| text.contains("resolve:ssm") || text.contains("AWS::SSM::Parameter::Value"))
+        })
     }
 
     /// This app with every parameter NoEcho that is so in `new`, since its value may be the same.

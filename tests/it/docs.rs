@@ -174,11 +174,7 @@ fn each_command_makes_do_with_its_row_of_the_permissions_page() {
         let world = sim.world();
         // Anyone may call GetCallerIdentity.
         let calls = world.requests().filter(|request| request.service() != Service::Sts);
-        let used = calls.map(|request| match request.service() {
-            Service::CloudControl => format!("cloudformation:{}", request.action),
-            service => format!("{service}:{}", request.action),
-        });
-        let used: BTreeSet<String> = used.collect();
+        let used: BTreeSet<String> = calls.map(|it| format!("{}:{}", it.service(), it.action)).collect();
         assert!(used.contains("eks:DescribeNodegroup"), "`{line}` made only {used:?}");
         assert!(used.is_subset(&allowed), "{row} lacks {:?}", used.difference(&allowed));
     }
@@ -189,7 +185,7 @@ fn the_permissions_page_names_every_call_in_the_source() {
     let (page, source) =
         (read("docs/permissions.md"), files_in("src/aws").iter().map(|it| read(it)).collect::<String>());
     let is_action = |text: &&str| {
-        ["eks:", "cloudformation:", "s3:", "sts:"]
+        ["cloudformation:", "ec2:", "eks:", "s3:", "ssm:", "sts:"]
             .iter()
             .any(|service| text.strip_prefix(service).is_some_and(|name| name.chars().all(|c| c.is_ascii_alphabetic())))
     };

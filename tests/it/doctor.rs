@@ -60,7 +60,7 @@ fn it_shows_leftover_holds_drift_and_a_running_update() {
 
 #[test]
 fn it_says_what_it_could_not_read_and_goes_on() {
-    for action in [Action::GetResource, Action::DescribeNodegroup, Action::ListUpdates] {
+    for action in [Action::DescribeLaunchTemplates, Action::DescribeNodegroup, Action::ListUpdates] {
         let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
         sim.world().inject(Fault::on(action, Effect::Deny));
         let report = workspace.run(DOCTOR).exits(0).says("could not be examined whole").says(&action.to_string());

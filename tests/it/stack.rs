@@ -10,17 +10,17 @@ use crate::templates::{AFTER, BEFORE, Edit, deployed, in_every_mode, nodes};
 
 const COMBINED: &str = "cannot be combined with other updates";
 
-fn ngplan(workspace: &Workspace, command: &str, template: &str, flags: &str) -> Run {
+pub fn ngplan(workspace: &Workspace, command: &str, template: &str, flags: &str) -> Run {
     let yes = if command == "plan" { "" } else { "--yes" };
     workspace.write("t.yaml", template).run(&format!("{command} t.yaml --stack-name Nodes --format json {yes} {flags}"))
 }
 
-fn rolls(sim: &Sim) -> Vec<usize> {
+pub fn rolls(sim: &Sim) -> Vec<usize> {
     sim.world().nodegroups().iter().map(|nodegroup| nodegroup.roll_count()).collect()
 }
 
 #[track_caller]
-fn assert_arrived(sim: &Sim, template: &str) {
+pub fn assert_arrived(sim: &Sim, template: &str) {
     let world = sim.world();
     assert_eq!(world.stack("Nodes").template(), template);
     assert!(world.drift("Nodes").is_empty(), "{:?}", world.drift("Nodes"));
@@ -28,7 +28,7 @@ fn assert_arrived(sim: &Sim, template: &str) {
 }
 
 #[track_caller]
-fn assert_writes_nothing(sim: &Sim, run: impl FnOnce() -> Run) {
+pub fn assert_writes_nothing(sim: &Sim, run: impl FnOnce() -> Run) {
     sim.world().clear_log();
     let run = run();
     assert_eq!(sim.world().writes().len(), 0, "{run}");
@@ -173,7 +173,7 @@ fn an_edit_that_only_the_change_set_shows_stops_it_until_the_user_says_so() {
     let with_user_data =
         |word: &str| BEFORE.edit("InstanceType:", &format!("UserData: !Base64 'echo {word}'\n        InstanceType:"));
     let (sim, workspace) = deployed(Switches::default(), &nodes(&with_user_data("é")));
-    let new = with_user_data("è").set("Labels: {a: b}");
+    let new = with_user_data("?").set("Labels: {a: b}");
     ngplan(&workspace, "apply", &new, "").exits(5).says("in a combined update").says("--expect-roll");
     assert!(sim.world().change_sets("Nodes").iter().all(|change_set| change_set.was_executed()));
     ngplan(&workspace, "apply", &new, "--expect-roll Workers").exits(0);
@@ -297,7 +297,7 @@ fn drift_is_named_where_it_gets_in_the_way() {
 #[test]
 fn an_unreadable_launch_template_is_taken_to_be_ahead() {
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
-    sim.world().inject(Fault::on(Action::GetResource, Effect::Deny));
+    sim.world().inject(Fault::on(Action::DescribeLaunchTemplates, Effect::Deny));
     let new = BEFORE.set("Labels: {a: b}");
     assert_eq!(
         ngplan(&workspace, "apply", &new, "").exits(0).finds("warning not-inspected").classification("Workers"),
@@ -319,7 +319,7 @@ fn a_value_from_ssm_is_held_at_what_was_deployed() {
     assert_eq!(ngplan(&workspace, "apply", &template, "").exits(0).classification("Workers"), "create");
     sim.world().set_ssm_parameter("/release", "1.33.5-20251029");
     let new = template.set("Labels: {a: b}");
-    assert_eq!(ngplan(&workspace, "apply", &new, "").exits(0).classification("Workers"), "combined?");
+    assert_eq!(ngplan(&workspace, "apply", &new, "").exits(0).classification("Workers"), "combined");
     assert_arrived(&sim, &new);
     assert_eq!(rolls(&sim), [1]);
     assert_writes_nothing(&sim, || ngplan(&workspace, "apply", &new, "").exits(0));
@@ -365,17 +365,6 @@ fn a_stack_that_was_not_rolled_back_goes_on_only_when_told_so() {
     ngplan(&workspace, "apply", &new, "--disable-rollback").exits(1);
     assert_writes_nothing(&sim, || ngplan(&workspace, "apply", &new, "").exits(1).says("pass --disable-rollback"));
     ngplan(&workspace, "apply", &new, "--disable-rollback").exits(0);
-}
-
-#[test]
-fn a_replacement_that_the_plan_showed_as_an_update_needs_accepting() {
-    let with = |template: &str, name: &str| {
-        template.with_resource(&format!("Topic: {{Type: AWS::SNS::Topic, Properties: {{TopicName: {name}}}}}"))
-    };
-    let (sim, workspace) = deployed(Switches::default(), &nodes(&with(BEFORE, "a")));
-    ngplan(&workspace, "prepare", &with(AFTER, "b"), "").exits(5).says("it would replace Topic");
-    assert_eq!(sim.world().stack("Nodes").template(), with(BEFORE, "a"));
-    ngplan(&workspace, "prepare", &with(AFTER, "b"), "--allow possible-replacement").exits(0);
 }
 
 #[test]

@@ -7,11 +7,10 @@ use serde_json::json;
 
 use crate::support::{Account, Template};
 
-/// What EKS and Cloud Control require of their caller, and Lambda of its role.
-const NEEDED_BY_AWS: [&str; 8] = [
+/// What EKS requires of its caller, and Lambda of its role.
+const NEEDED_BY_AWS: [&str; 7] = [
     "ec2:CreateTags",
     "ec2:DescribeLaunchTemplateVersions",
-    "ec2:DescribeLaunchTemplates",
     "ec2:RunInstances",
     "iam:GetRole",
     "iam:PassRole",
@@ -21,9 +20,8 @@ const NEEDED_BY_AWS: [&str; 8] = [
 
 fn permission(action: Action) -> String {
     match action.service() {
-        Service::Eks => format!("eks:{action}"),
         Service::Lambda => format!("lambda:{action}Function"),
-        _ => format!("cloudformation:{action}"),
+        service => format!("{service}:{action}"),
     }
 }
 

@@ -1,4 +1,4 @@
-//! What comes from outside a template: parameters, pseudo parameters, stack tags and dynamic references.
+//! What comes from outside a template: parameters, pseudo parameters and stack tags.
 
 use super::{Scope, Section};
 use crate::arn::partition_of;
@@ -41,16 +41,22 @@ impl Scope<'_> {
         let compute = || {
             let mut value = self.parameter_text(name, declared);
             if declared.is_from_ssm() {
-                let deployed = self.stack().resolved_parameters.get(&**name);
-                value = deployed.map_or_else(|| self.read_from_ssm(value), |resolved| Value::text(resolved.as_str()));
+                value = match self.stack().resolved_parameters.get(&**name) {
+                    Some(resolved) => Value::text(resolved.as_str()).derived_from(&value),
+                    None => self.ssm_value(value),
+                };
             }
             if declared.is_list() {
                 value = trimmed(self.split(Value::text(","), value, 0));
             }
             let old = self.previous().and_then(|old| old.parameter(name));
-            let mut marks = Value::absent();
-            marks.secret = declared.no_echo || old.as_ref().is_some_and(|old| old.secret);
-            value = value.derived_from(&marks);
+            if declared.no_echo {
+                // What was given may be a reference to a secret, with more of the secret around it.
+                value.origin.written = None;
+            }
+            if declared.no_echo || old.as_ref().is_some_and(|old| old.secret) {
+                value = value.into_secret();
+            }
             match old {
                 Some(old) if !old.same(&value) && value.known && value.trail().is_empty() => {
                     let step = Step::edit(format!("parameter {name}"), &old, &value);
@@ -101,38 +107,6 @@ impl Scope<'_> {
             _ => Value::call("Tags", vec![inherited, own]),
         }
     }
-
-    pub(super) fn with_dynamic_references(self, value: Value) -> Value {
-        let has = |prefix: &str| {
-            let mut texts = [&value].into_iter().chain(value.data.parts()).filter_map(Value::as_text);
-            texts.any(|text| text.contains(prefix))
-        };
-        if !has("{{resolve:") {
-            return value;
-        }
-        let pinned = value.as_text().is_some_and(|text| text.split("{{resolve:ssm:").skip(1).all(names_a_version));
-        if has("{{resolve:ssm:") && !pinned { self.read_from_ssm(value) } else { Value::call("Resolve", vec![value]) }
-    }
-
-    /// SSM is read again at every deployment. Against a deployed stack, what it gives now is not known.
-    fn read_from_ssm(self, name: Value) -> Value {
-        self.read_at_deployment(Value::call("SSM", vec![name.clone()]).derived_from(&name))
-    }
-
-    pub(super) fn read_at_deployment(self, value: Value) -> Value {
-        if !self.side.previous.is_some_and(|previous| previous.app.deployed) {
-            return value;
-        }
-        // The text around a dynamic reference may be user data, so the label does not quote it.
-        let label = format!("a value read at deployment ({:08x})", value.identity() as u32);
-        let cause = vec![Step::says("CloudFormation reads a value from SSM or another stack again")];
-        Value::moved(label, false, cause).derived_from(&value)
-    }
-}
-
-fn names_a_version(reference: &str) -> bool {
-    let name = reference.split("}}").next().unwrap_or_default();
-    name.rsplit_once(':').is_some_and(|(_, version)| version.parse::<u32>().is_ok())
 }
 
 /// CloudFormation trims the items of a list parameter.

@@ -23,10 +23,12 @@ pub struct Value {
     pub bytes: usize,
     /// No part is symbolic.
     pub known: bool,
-    /// Made from a NoEcho parameter.
+    /// Made from a NoEcho parameter, or from a reference to a secret.
     pub secret: bool,
     /// Made from `Fn::GetStackOutput`, so a deployed stack may have read an older value.
     pub may_lag: bool,
+    /// Made from the present value of a `{{resolve:ssm:}}` reference.
+    pub from_ssm_reference: bool,
     pub origin: Origin,
 }
 
@@ -66,6 +68,10 @@ pub enum Function {
     If,
     Concat,
     Base64,
+    /// The value of the SSM parameter with this name, which was not read.
+    Ssm,
+    /// A deployed text that was something like this one. GetTemplate does not tell which characters outside ASCII it had.
+    Damaged,
     Other(Name),
 }
 
@@ -103,21 +109,32 @@ impl Value {
             },
             Data::Absent | Data::List(_) => {}
         }
-        let (mut known, mut secret, mut may_lag) = (!matches!(data, Data::Symbol(_)), false, false);
+        let (mut known, mut secret) = (!matches!(data, Data::Symbol(_)), false);
+        let (mut may_lag, mut from_ssm_reference) = (false, false);
         for part in data.parts() {
             part.identity.hash(&mut hasher);
             bytes = bytes.saturating_add(part.bytes);
             known &= part.known;
             secret |= part.secret;
             may_lag |= part.may_lag;
+            from_ssm_reference |= part.from_ssm_reference;
         }
-        Self { data, identity: hasher.finish(), bytes, known, secret, may_lag, origin: Origin::default() }
+        let (identity, origin) = (hasher.finish(), Origin::default());
+        Self { data, identity, bytes, known, secret, may_lag, from_ssm_reference, origin }
     }
 
     pub fn absent() -> Self {
         // Every lookup that misses makes one, so it is not hashed.
-        let (known, secret, may_lag) = (true, false, false);
-        Self { data: Data::Absent, identity: 0, bytes: NODE_BYTES, known, secret, may_lag, origin: Origin::default() }
+        Self {
+            data: Data::Absent,
+            identity: 0,
+            bytes: NODE_BYTES,
+            known: true,
+            secret: false,
+            may_lag: false,
+            from_ssm_reference: false,
+            origin: Origin::default(),
+        }
     }
 
     pub fn text(text: impl Into<Name>) -> Self {
@@ -301,14 +318,45 @@ impl Value {
 
     /// Marks this value, and every part of it, as computed from `source`.
     pub fn derived_from(mut self, source: &Value) -> Self {
-        if (source.secret && !self.secret) || (source.may_lag && !self.may_lag) {
-            self.secret |= source.secret;
-            self.may_lag |= source.may_lag;
-            if let Data::List(items) = &self.data {
-                self.data = Data::List(items.iter().map(|item| item.clone().derived_from(source)).collect());
+        let is_marked_already = (self.secret || !source.secret)
+            && (self.may_lag || !source.may_lag)
+            && (self.from_ssm_reference || !source.from_ssm_reference);
+        self.secret |= source.secret;
+        self.may_lag |= source.may_lag;
+        self.from_ssm_reference |= source.from_ssm_reference;
+        // A list with one secret item is secret already, and its other items are yet to be marked.
+        if !is_marked_already || source.secret {
+            match &self.data {
+                Data::List(items) => {
+                    self.data = Data::List(items.iter().map(|item| item.clone().derived_from(source)).collect());
+                }
+                Data::Map(map) => {
+                    let entries = map.iter().map(|(key, value)| (key.clone(), value.clone().derived_from(source)));
+                    self.data = Data::Map(Rc::new(entries.collect()));
+                }
+                _ => {}
             }
         }
         self.after_steps(source.trail())
+    }
+
+    /// This value, and every part of it, as one that is never shown or saved.
+    pub fn into_secret(self) -> Self {
+        self.derived_from(&Self { secret: true, ..Self::absent() })
+    }
+
+    /// The pieces that a text is put together from, or else the value itself.
+    pub fn pieces(&self) -> &[Value] {
+        match self.as_symbol() {
+            Some(Symbol::Call(Function::Concat, pieces)) => pieces,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Whether a part, at any depth, is a call of `function`.
+    pub fn calls(&self, function: &Function) -> bool {
+        self.find_symbol(&|symbol| matches!(symbol, Symbol::Call(called, _) if called == function).then_some(()))
+            .is_some()
     }
 
     /// The first part, at any depth, that `pick` takes. Literal parts are skipped, as they hold no symbols.

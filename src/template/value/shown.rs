@@ -5,8 +5,7 @@ use std::fmt;
 use serde_json::{Value as Json, json};
 
 use super::{Data, Function, Symbol, Value};
-
-const HIDDEN: &str = "(hidden)";
+use crate::nodegroup::HIDDEN;
 
 impl Value {
     /// Unknown and hidden parts are explicit: `{"unknown": "..."}` and `{"hidden": true}`.
@@ -63,6 +62,8 @@ impl fmt::Display for Value {
                 Symbol::Call(Function::If, parts) => write!(f, "If({})", joined(parts.iter())),
                 // Base64 is how user data is written.
                 Symbol::Call(Function::Base64, _) => f.write_str("Base64(...)"),
+                Symbol::Call(Function::Ssm, name) => write!(f, "SSM({})", joined(name.iter())),
+                Symbol::Call(Function::Damaged, _) => f.write_str("a text that GetTemplate does not give whole"),
                 Symbol::Call(Function::Other(name), parts) => write!(f, "{name}({})", joined(parts.iter())),
             },
         }

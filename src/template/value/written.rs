@@ -10,7 +10,7 @@ impl Value {
     }
 
     /// The value without functions, each scalar with the type that it was written with. An absent value is null.
-    /// `None` if a part is not known, or is a secret.
+    /// `None` if a part is not known, or is NoEcho.
     pub fn to_node(&self) -> Option<Node> {
         match &self.data {
             Data::Absent => Some(Node::from_json(&serde_json::Value::Null)),
@@ -20,7 +20,13 @@ impl Value {
                 let entries = present.map(|(key, value)| Some((&**key, value.to_node()?)));
                 Some(Node::map(entries.collect::<Option<Vec<_>>>()?))
             }
-            Data::Symbol(_) => None,
+            // A reference to a secret is no secret itself, and stands for the same value again.
+            Data::Symbol(_) => {
+                let reference = self.origin.written.clone()?;
+                let mut node = Node::string(&reference.text);
+                node.kind = NodeKind::Scalar(reference);
+                Some(node)
+            }
             Data::Text(_) => {
                 let mut node = Node::string(&self.shown()?);
                 if let Some(scalar) = &self.origin.written {
