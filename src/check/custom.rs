@@ -24,7 +24,7 @@ impl Subject<'_> {
         let counts = |edit: &&Edit| {
             self.diff.is_kept()
                 && *edit.property() != Property::ForceUpdateEnabled
-                && edit.change.after.is_null() == removed
+                && edit.change.after.is_absent() == removed
         };
         let contested = || {
             self.diff

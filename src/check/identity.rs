@@ -56,7 +56,7 @@ pub fn launch_template_swapped(it: &Subject<'_>) -> Option<Finding> {
     // A new name is the remedy, and offline it may not be certain.
     let is_sure = change.certain && !it.diff.changes(&Property::named("NodegroupName"));
     let (severity, verb) = if is_sure { (Severity::Error, "would") } else { (Severity::Warning, "may") };
-    let what = match (change.before.is_null(), change.after.is_null()) {
+    let what = match (change.before.is_absent(), change.after.is_absent()) {
         (true, _) => "gain a launch template",
         (_, true) => "lose its launch template",
         _ => "move to another launch template",

@@ -21,11 +21,12 @@ pub fn cannot_hold(it: &Subject<'_>) -> Option<Finding> {
     let (edit, why) = it.held_edits().find_map(|edit| Some((edit, edit.unholdable?)))?;
     let own = it.plan.deployments.iter().filter(|deployment| deployment.stack == it.diff.address.stack);
     let steps = own.enumerate().map(|(index, deployment)| {
-        let held =
-            deployment.holds.iter().filter(|hold| hold.is_on(&it.diff.address)).map(|hold| match hold.value.as_str() {
+        let held = deployment.holds.iter().filter(|hold| hold.is_on(&it.diff.address)).map(|hold| {
+            match hold.value.as_text() {
                 Some(value) => format!("{} at {value}", hold.property),
                 None => format!("{} as it is deployed", hold.property),
-            });
+            }
+        });
         let how = listed(held).map_or("as written".into(), |held| format!("keeping {held}"));
         format!("{}. deploy the template {how}", index + 1)
     });

@@ -186,7 +186,7 @@ pub fn launch_template_ahead(it: &Subject<'_>) -> Option<Finding> {
         }
         Err(why) => {
             let message = format!("the launch template of {it} could not be read, so it may be ahead: {why}");
-            it.warning(Code::NotInspected, message, "allow cloudformation:GetResource and ec2:DescribeLaunchTemplates")
+            it.warning(Code::NotInspected, message, "allow ec2:DescribeLaunchTemplates")
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Whether what is left to do is still what the user approved.
 
 use crate::error::Error;
-use crate::plan::{Binding, Code, Finding, Kind, Nodes, Plan};
+use crate::plan::{Binding, Code, Finding, Kind, Nodes, Plan, Shown};
 use crate::template::app::App;
 use crate::template::hold::Marker;
 
@@ -60,8 +60,8 @@ pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<
         let has_ssm_moved = digests.is_some_and(|(was, now)| was != now);
         for change in now.changes.iter().filter(|_| was.nodes != Nodes::Replaced && was.nodes != Nodes::Created) {
             let planned = was.changes.iter().find(|planned| planned.property == change.property);
-            let is_moved = |a: &serde_json::Value, b: &serde_json::Value| {
-                change.kind == Kind::Version && a.is_string() && b.is_string() && a != b
+            let is_moved = |was: &Shown, now: &Shown| {
+                change.kind == Kind::Version && was.as_text().zip(now.as_text()).is_some_and(|(was, now)| was != now)
             };
             match planned {
                 None if change.certain || change.kind != Kind::Replacement => {

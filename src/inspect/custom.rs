@@ -85,7 +85,7 @@ pub fn diff<'a>(around: &Surroundings<'a>, resource: &Resource<'a>, reading: Opt
     // It is given its launch template whole, and a version property that it no longer lists is left alone.
     diff.edits.retain(|edit| {
         let is_dropped = edit.change.kind == Kind::Version && diff.new.field(edit.property().key()).is_absent();
-        !is_dropped && (*edit.property() != Property::LaunchTemplate || !edit.change.before.is_null())
+        !is_dropped && (*edit.property() != Property::LaunchTemplate || !edit.change.before.is_absent())
     });
     let sets: Vec<Property> = Property::all().filter(|p| !diff.new.field(p.key()).is_absent()).cloned().collect();
     if adopts || !diff.edits.is_empty() {
@@ -99,7 +99,7 @@ pub fn diff<'a>(around: &Surroundings<'a>, resource: &Resource<'a>, reading: Opt
     diff.construct_path = resource.construct_path();
     around.add_cluster(native.as_ref().unwrap_or(resource), &mut diff);
     // A value that is not known yet is taken to be right.
-    let known = |key: &str| Some(own.field(key)).filter(Value::is_literal).map(|value| value.to_json());
+    let known = |key: &str| Some(own.field(key)).filter(Value::is_literal)?.literal_parts();
     let given = own.keys().into_iter().map(|key| (key.to_string(), known(&key).unwrap_or_default())).collect();
     let mut refuses = Vec::new();
     let options = Options::read(&given, &mut refuses);

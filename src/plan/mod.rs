@@ -2,6 +2,7 @@
 
 mod call;
 mod finding;
+mod shown;
 mod source;
 
 use std::fmt;
@@ -16,6 +17,7 @@ use crate::input::InputError;
 use crate::nodegroup::{Goal, NodegroupName, Property, Settings};
 pub use call::{Call, ConfigRequest, Request, VersionRequest};
 pub use finding::{Code, Edge, Finding, Severity};
+pub use shown::Shown;
 pub use source::{Binding, DeployOptions, Inputs, Source};
 
 pub const FORMAT_VERSION: &str = "1.0";
@@ -158,8 +160,10 @@ pub struct Change {
     pub kind: Kind,
     pub certain: bool,
     /// Null when absent. Scalars are strings. A part may be `{"unknown": "..."}` or `{"hidden": true}`.
-    pub before: Json,
-    pub after: Json,
+    #[schemars(with = "Json")]
+    pub before: Shown,
+    #[schemars(with = "Json")]
+    pub after: Shown,
     /// From the edit to the property.
     pub cause: Vec<String>,
     /// Where the edit is.
@@ -192,7 +196,8 @@ pub struct Hold {
     pub logical_id: String,
     pub property: Property,
     /// Null keeps the property absent. `{"unknown": "..."}` stands for a value that only AWS knows.
-    pub value: Json,
+    #[schemars(with = "Json")]
+    pub value: Shown,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -1,12 +1,10 @@
 //! The wording that text and Markdown share. Nothing here is escaped yet.
 
-use std::collections::BTreeSet;
-
-use serde_json::Value as Json;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::nodegroup::Property;
 use crate::plan::{
-    Action, Call, Change, Classification, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route,
+    Action, Call, Change, Classification, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route, Shown,
 };
 
 pub fn count(number: usize, noun: &str) -> String {
@@ -62,15 +60,7 @@ fn nodes(nodegroup: &Nodegroup) -> String {
 pub fn parts(change: &Change) -> Vec<(String, String)> {
     let name = change.property.to_string();
     let mark = if change.certain { "" } else { " (uncertain)" };
-    let whole =
-        |name: String, before: &Json, after: &Json| (name, format!("{} -> {}{mark}", value(before), value(after)));
-    let entries = |side: &Json| {
-        if side.is_null() {
-            Some(Default::default())
-        } else {
-            side.as_object().filter(|_| stand_in(side).is_none()).cloned()
-        }
-    };
+    let whole = |name: String, before: &Shown, after: &Shown| (name, format!("{before} -> {after}{mark}"));
     let Some((before, after)) = entries(&change.before).zip(entries(&change.after)) else {
         return vec![whole(name, &change.before, &change.after)];
     };
@@ -80,33 +70,19 @@ pub fn parts(change: &Change) -> Vec<(String, String)> {
     if keys.is_empty() {
         return vec![whole(name, &change.before, &change.after)];
     }
-    keys.into_iter().map(|key| whole(format!("{name}.{key}"), &change.before[key], &change.after[key])).collect()
+    let part = |key: &String| {
+        let [before, after] = [&before, &after].map(|side| side.get(key).unwrap_or(&Shown::Absent));
+        whole(format!("{name}.{key}"), before, after)
+    };
+    keys.into_iter().map(part).collect()
 }
 
-fn stand_in(json: &Json) -> Option<&str> {
-    let entries = json.as_object().filter(|entries| entries.len() == 1)?;
-    entries.get("unknown").and_then(Json::as_str).or((json["hidden"] == true).then_some("(hidden)"))
-}
-
-fn value(json: &Json) -> String {
-    match (json, stand_in(json)) {
-        (_, Some(label)) => label.into(),
-        (Json::Null, _) => "(none)".into(),
-        (Json::String(text), _) if text.is_empty() => "\"\"".into(),
-        (Json::String(text), _) => text.clone(),
-        (Json::Array(items), _) => format!("[{}]", items.iter().map(value).collect::<Vec<_>>().join(", ")),
-        (Json::Object(entries), _) if entries.contains_key("Effect") && entries.contains_key("Key") => {
-            format!(
-                "{}={}:{}",
-                value(&json["Key"]),
-                entries.get("Value").filter(|v| *v != "").map(value).unwrap_or_default(),
-                value(&json["Effect"])
-            )
-        }
-        (Json::Object(entries), _) => {
-            format!("{{{}}}", entries.iter().map(|(k, v)| format!("{k}: {}", value(v))).collect::<Vec<_>>().join(", "))
-        }
-        (other, _) => other.to_string(),
+/// An absent map has no entries.
+fn entries(side: &Shown) -> Option<BTreeMap<String, Shown>> {
+    match side {
+        Shown::Absent => Some(BTreeMap::new()),
+        Shown::Map(entries) => Some(entries.clone()),
+        _ => None,
     }
 }
 
@@ -191,9 +167,6 @@ pub fn own_calls(plan: &Plan) -> Vec<(&Nodegroup, &Call)> {
 }
 
 pub fn arguments(call: &Call) -> String {
-    let pairs = |json: Json| {
-        json.as_object().into_iter().flatten().map(|(key, v)| format!("{key} {}", value(v))).collect::<Vec<_>>()
-    };
     let words: Vec<String> = match &call.request {
         Request::UntagResource { keys } => keys.clone(),
         Request::TagResource { tags } => tags.iter().map(|(key, value)| format!("{key}={value}")).collect(),
@@ -201,7 +174,8 @@ pub fn arguments(call: &Call) -> String {
             let labels = config.remove_labels.iter().map(|key| format!("remove label {key}"));
             let taints =
                 config.remove_taints.iter().map(|taint| format!("remove taint {}:{}", taint.key, taint.effect));
-            pairs(config.set.to_json()).into_iter().chain(labels).chain(taints).collect()
+            let set = entries(&Shown::literal(config.set.to_json())).unwrap_or_default();
+            set.iter().map(|(key, value)| format!("{key} {value}")).chain(labels).chain(taints).collect()
         }
         Request::UpdateNodegroupVersion(version) => {
             let template = version.launch_template.as_ref().and_then(|template| template.version.as_ref());

@@ -92,6 +92,8 @@ pub fn direct(diff: &Diff, order: Order, deployment: Option<usize>) -> Steps {
             || diff.goal.needs_launch_template_versions()
             || diff.cluster.upgraded_by.is_some());
     let must_wait = |property: &Property| match property.kind() {
+        // The plan could not say which nodegroup to call.
+        _ if diff.has_secret_name() => true,
         Kind::Version => version_must_wait,
         _ => !property.is_known() || (!diff.requested && diff.edit(property).is_some_and(|edit| !edit.known)),
     };
@@ -101,5 +103,6 @@ pub fn direct(diff: &Diff, order: Order, deployment: Option<usize>) -> Steps {
     if deployment.is_some() {
         calls.extend(declared.calls(&left, deployment, declared.to.force_update_enabled == Some(true)));
     }
-    Steps { calls, goal: (diff.requested || !diff.edits.is_empty()).then_some(goal) }
+    let has_goal = diff.requested || (!diff.edits.is_empty() && !diff.has_secret_name());
+    Steps { calls, goal: if has_goal { Some(goal) } else { None } }
 }

@@ -56,7 +56,7 @@ impl<'a> Schedule<'a> {
                 nested: address.nested.clone(),
                 logical_id: address.logical_id.clone(),
                 property: edit.property().clone(),
-                value: edit.held.to_json(),
+                value: edit.held.to_shown(),
             });
         holds.collect()
     }

@@ -182,3 +182,16 @@ fn an_item_of_a_no_echo_list_is_masked_in_what_aws_says() {
     let run = ngplan(&workspace, "apply", &new, "--parameter 'Tokens=first, hunter2000'").exits(1);
     run.says("the value '****' is not valid").never_says("hunter2000");
 }
+
+#[test]
+fn a_label_named_unknown_is_a_label_like_any_other() {
+    let old = BEFORE.set("Labels: {unknown: a}");
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
+    let new = old.edit("unknown: a", "unknown: b").with_new_launch_template_data();
+    workspace.write("t.yaml", &new);
+    workspace
+        .run("apply t.yaml --stack-name Nodes --order version-first --yes")
+        .exits(0)
+        .says("Labels.unknown  a -> b");
+    assert_arrived(&sim, &new);
+}

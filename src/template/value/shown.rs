@@ -2,21 +2,24 @@
 
 use std::fmt;
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::{Data, Function, Symbol, Value};
 use crate::nodegroup::HIDDEN;
+use crate::plan::Shown;
 
 impl Value {
-    /// Unknown and hidden parts are explicit: `{"unknown": "..."}` and `{"hidden": true}`.
-    pub fn to_json(&self) -> Json {
+    pub fn to_shown(&self) -> Shown {
         match &self.data {
-            Data::Absent => Json::Null,
-            Data::List(items) => items.iter().map(Self::to_json).collect(),
-            Data::Map(map) => map.iter().filter(|(_, v)| !v.is_absent()).map(|(k, v)| (&**k, v.to_json())).collect(),
-            _ if self.secret => json!({ "hidden": true }),
-            Data::Text(text) => (**text).into(),
-            Data::Symbol(_) => json!({ "unknown": self.to_string() }),
+            Data::Absent => Shown::Absent,
+            Data::List(items) => Shown::List(items.iter().map(Self::to_shown).collect()),
+            Data::Map(map) => {
+                let present = map.iter().filter(|(_, value)| !value.is_absent());
+                Shown::Map(present.map(|(key, value)| (key.to_string(), value.to_shown())).collect())
+            }
+            _ if self.secret => Shown::Hidden,
+            Data::Text(text) => Shown::Text(text.to_string()),
+            Data::Symbol(_) => Shown::Unknown(self.to_string()),
         }
     }
 
