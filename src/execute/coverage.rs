@@ -1,7 +1,7 @@
 //! Whether what is left to do is still what the user approved.
 
 use crate::error::Error;
-use crate::plan::{Binding, Code, Finding, Kind, Nodes, Plan, Shown};
+use crate::plan::{Action, Binding, Code, Finding, Kind, Nodes, Plan, Shown};
 use crate::template::app::App;
 use crate::template::hold::Marker;
 
@@ -81,6 +81,21 @@ pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<
         }
     }
     Ok(())
+}
+
+/// The gate lets through the replacements that `fresh` shows. One that the user was not shown becomes an update, so
+/// that the gate stops it.
+pub fn keep_only_approved_replacements(approved: &Plan, fresh: &mut Plan) {
+    for deployment in &mut fresh.deployments {
+        let own = approved.deployments.iter().filter(|shown| shown.stack == deployment.stack);
+        let shown: Vec<_> =
+            own.flat_map(|shown| &shown.other_resources).filter(|it| it.action == Action::Replace).collect();
+        for resource in deployment.other_resources.iter_mut().filter(|it| it.action == Action::Replace) {
+            if !shown.iter().any(|it| it.logical_id == resource.logical_id && it.nested == resource.nested) {
+                resource.action = Action::Update;
+            }
+        }
+    }
 }
 
 pub fn accepts(approved: &Plan, finding: &Finding) -> bool {

@@ -7,7 +7,9 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::time::Instant;
 
 use super::Progress;
-use super::coverage::{accepts, require_covered, require_no_new_scale_in, require_same_ssm_values};
+use super::coverage::{
+    accepts, keep_only_approved_replacements, require_covered, require_no_new_scale_in, require_same_ssm_values,
+};
 use super::deployment::Attempt;
 use super::next::PATIENCE;
 use super::secrets::Secrets;
@@ -220,6 +222,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     fn recheck(&self, approved: &Plan, survey: &Survey, mut plan: Plan) -> Result<Verified, Error> {
         self.allow_for_moved_ssm_values(approved, &plan)?;
         require_covered(approved, &plan, &survey.old)?;
+        keep_only_approved_replacements(approved, &mut plan);
         for finding in &mut plan.findings {
             finding.allowed |= accepts(approved, finding);
         }

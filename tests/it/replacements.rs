@@ -133,3 +133,13 @@ fn a_replacement_that_the_plan_shows_as_an_update_needs_accepting() {
     assert_eq!(sim.world().stack("Nodes").template(), old);
     workspace.run(&format!("{prepare} --allow possible-replacement")).exits(0);
 }
+
+#[test]
+fn a_replacement_that_a_saved_plan_did_not_show_is_stopped() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&with_topic(BEFORE, "a")));
+    workspace.write("t.yaml", with_topic(AFTER, "b")).run("plan t.yaml --stack-name Nodes --out plan.json").exits(0);
+    // This is what an ngplan with an older table would have saved.
+    workspace.write("plan.json", workspace.read("plan.json").edit("\"replace\"", "\"update\""));
+    workspace.run("apply --plan plan.json --yes").exits(5).says("it would replace Topic");
+    assert_eq!(sim.world().stack("Nodes").template(), with_topic(BEFORE, "a"));
+}
