@@ -21,11 +21,11 @@ impl Subject<'_> {
 
     /// Changes to native properties that a custom resource sets too. `force` is no state, so each side has its own.
     fn contested(&self, removed: bool) -> Option<(String, &Diff)> {
-        let counts = |edit: &&Edit| {
-            self.diff.is_kept()
-                && *edit.property() != Property::ForceUpdateEnabled
-                && edit.change.after.is_absent() == removed
-        };
+        if !self.diff.is_kept() {
+            return None;
+        }
+        let counts =
+            |edit: &&Edit| *edit.property() != Property::ForceUpdateEnabled && edit.change.after.is_absent() == removed;
         let contested = || {
             self.diff
                 .edits

@@ -170,11 +170,14 @@ fn doubt_changed_defaults(diffs: &mut Vec<Diff>, if_kept: Vec<Diff>) {
             diff.presence_is_certain = false;
             continue;
         };
+        let certain_if_kept: BTreeSet<&Property> =
+            other.edits.iter().filter(|edit| edit.change.certain).map(|edit| edit.property()).collect();
         for edit in &mut diff.edits {
-            edit.change.certain &= other.edit(&edit.change.property).is_some_and(|other| other.change.certain);
+            edit.change.certain &= certain_if_kept.contains(edit.property());
         }
+        let changed: BTreeSet<Property> = diff.edits.iter().map(|edit| edit.property().clone()).collect();
         for mut edit in other.edits {
-            if !diff.changes(edit.property()) {
+            if !changed.contains(edit.property()) {
                 edit.change.certain = false;
                 diff.edits.push(edit);
             }

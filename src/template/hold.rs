@@ -116,7 +116,19 @@ fn depending_on(resource: Node, others: &BTreeSet<Name>) -> Node {
 }
 
 pub fn can_hold(template: &Template, logical_id: &str, property: &Property) -> bool {
-    template.written_resource(logical_id).is_some_and(|resource| with_property(resource, property, &None).is_some())
+    let path: Vec<&str> = ["Properties"].into_iter().chain(property.name().split('.')).collect();
+    template.written_resource(logical_id).is_some_and(|resource| can_reach(resource, &path))
+}
+
+/// Whether no function hides the map around a field, in any branch.
+fn can_reach(node: &Node, path: &[&str]) -> bool {
+    match (node.function().map(|(name, argument)| (name, argument, argument.items())), path) {
+        (Some(("Fn::If", _, [_, then, otherwise])), _) => can_reach(then, path) && can_reach(otherwise, path),
+        (Some(("Ref", name, _)), _) => name.text().is_some_and(|name| &**name == "AWS::NoValue"),
+        (Some(_), _) | (_, []) => false,
+        (None, [_]) => true,
+        (None, [name, below @ ..]) => node.get(name).is_none_or(|inner| can_reach(inner, below)),
+    }
 }
 
 /// The text that a hold on `property` replaces.

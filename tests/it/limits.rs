@@ -296,3 +296,20 @@ fn five_hundred_resources_that_all_depend_on_each_other() {
     let run = run.says("resource-cycle").says("and 249400 more").says("remove R1 from the DependsOn of R0");
     assert!(run.stdout.len() < 10_000, "{} bytes", run.stdout.len());
 }
+
+#[test]
+fn twenty_thousand_unknown_properties() {
+    let with = |release: &str, value: &str| {
+        let properties = repeated(20_000, |i| format!("P{i}: {value}, "));
+        with_label("b").replace("Labels:", &format!("{properties}ReleaseVersion: {release}, Labels:"))
+    };
+    let (old, new) = ("1.33.3-20250821", "1.33.5-20251029");
+    let workspace = Workspace::offline();
+    workspace.write("old.yaml", with(old, "a")).write("same.yaml", with(new, "a")).write("new.yaml", with(new, "b"));
+    let same = workspace.run("plan same.yaml --from old.yaml --format json").exits(0);
+    assert_eq!(same.never_says("unknown-property").classification("Workers"), "version");
+    let plan = workspace.run("plan new.yaml --from old.yaml --order version-first --format json").exits(0).json();
+    assert_eq!(plan["nodegroups"][0]["changes"].as_array().unwrap().len(), 20_001);
+    assert_eq!(plan["deployments"][0]["holds"].as_array().unwrap().len(), 20_000);
+    assert_eq!(plan["findings"][0]["code"], "unknown-property");
+}
