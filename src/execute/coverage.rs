@@ -1,7 +1,9 @@
 //! Whether what is left to do is still what the user approved.
 
+use std::collections::BTreeSet;
+
 use crate::error::Error;
-use crate::plan::{Action, Binding, Code, Finding, Kind, Nodes, Plan, Shown};
+use crate::plan::{Action, Address, Binding, Code, Finding, Kind, Nodes, Plan, Shown};
 use crate::template::app::App;
 use crate::template::hold::Marker;
 
@@ -83,19 +85,27 @@ pub fn require_covered(approved: &Plan, fresh: &Plan, deployed: &App) -> Result<
     Ok(())
 }
 
-/// The gate lets through the replacements that `fresh` shows. One that the user was not shown becomes an update, so
-/// that the gate stops it.
-pub fn keep_only_approved_replacements(approved: &Plan, fresh: &mut Plan) {
-    for deployment in &mut fresh.deployments {
-        let own = approved.deployments.iter().filter(|shown| shown.stack == deployment.stack);
-        let shown: Vec<_> =
-            own.flat_map(|shown| &shown.other_resources).filter(|it| it.action == Action::Replace).collect();
-        for resource in deployment.other_resources.iter_mut().filter(|it| it.action == Action::Replace) {
-            if !shown.iter().any(|it| it.logical_id == resource.logical_id && it.nested == resource.nested) {
-                resource.action = Action::Update;
-            }
+/// The gate lets through the replacements that `fresh` shows, so each has to be one that the user was shown too.
+pub fn require_no_new_replacement(approved: &Plan, fresh: &Plan, allowed: &[Code]) -> Result<(), Error> {
+    if allowed.contains(&Code::PossibleReplacement) {
+        return Ok(());
+    }
+    let shown = replacements(approved);
+    match replacements(fresh).into_iter().find(|address| !shown.contains(address)) {
+        Some(address) => stale(format!("it would replace {address}, which it did not show")),
+        None => Ok(()),
+    }
+}
+
+fn replacements(plan: &Plan) -> BTreeSet<Address> {
+    let mut addresses = BTreeSet::new();
+    for deployment in &plan.deployments {
+        for resource in deployment.other_resources.iter().filter(|resource| resource.action == Action::Replace) {
+            let (nested, logical_id) = (resource.nested.clone(), resource.logical_id.clone());
+            addresses.insert(Address { stack: deployment.stack.clone(), nested, logical_id });
         }
     }
+    addresses
 }
 
 pub fn accepts(approved: &Plan, finding: &Finding) -> bool {

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::Progress;
 use super::coverage::{
-    accepts, keep_only_approved_replacements, require_covered, require_no_new_scale_in, require_same_ssm_values,
+    accepts, require_covered, require_no_new_replacement, require_no_new_scale_in, require_same_ssm_values,
 };
 use super::deployment::Attempt;
 use super::next::PATIENCE;
@@ -108,6 +108,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     pub fn preflight(&self, approved: &Plan, survey: &Survey, fresh: &Plan) -> Result<(), Error> {
         require_covered(approved, fresh, &survey.old)?;
         require_same_ssm_values(&approved.stacks, &fresh.stacks)?;
+        require_no_new_replacement(approved, fresh, &self.policy.allow)?;
         let mut to_run = fresh
             .deployments
             .iter()
@@ -222,7 +223,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     fn recheck(&self, approved: &Plan, survey: &Survey, mut plan: Plan) -> Result<Verified, Error> {
         self.allow_for_moved_ssm_values(approved, &plan)?;
         require_covered(approved, &plan, &survey.old)?;
-        keep_only_approved_replacements(approved, &mut plan);
+        require_no_new_replacement(approved, &plan, &self.policy.allow)?;
         for finding in &mut plan.findings {
             finding.allowed |= accepts(approved, finding);
         }
