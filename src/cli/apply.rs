@@ -17,7 +17,7 @@ use crate::cloud::Cloud;
 use crate::error::{Error, Outcome};
 use crate::execute::coverage::{require_same_inputs, require_same_ssm_values};
 use crate::execute::stack::{Finish, StackRun};
-use crate::plan::{Inputs, Plan, Route, Source};
+use crate::plan::{Code, Inputs, Plan, Route, Source};
 use crate::planner::{self, Policy};
 use crate::sequence::Strategy;
 use crate::source::read_text;
@@ -186,9 +186,9 @@ async fn connect(args: &Args, inputs: &mut Inputs, watchdog: &Watchdog) -> Resul
         );
     }
     if project.has_duplicates {
-        let duplicates = project.findings.iter().map(|finding| finding.message.clone());
+        let duplicates = project.findings.iter().filter(|finding| finding.code == Code::CrossStageDependency);
         return Err(Error::usage("two artifacts deploy to one stack")
-            .details(duplicates)
+            .details(duplicates.map(|finding| finding.message.clone()))
             .remedy("choose one by its display name with --stacks"));
     }
     let cloud = args.environment.connect().await;

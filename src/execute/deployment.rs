@@ -15,12 +15,10 @@ use crate::plan::{Code, Deployment, StackId};
 use crate::survey::doctor::failures;
 use crate::survey::{Survey, both_views, find_stack};
 use crate::target::Asset;
+use crate::template::bucket::MAX_BODY_BYTES;
 use crate::template::intermediate::{Rendered, render};
 use crate::template::resource_types::NESTED_STACK;
 use crate::{cloud, shell};
-
-/// CloudFormation's limit on a template that is sent inline.
-const MAX_BODY_BYTES: usize = 51_200;
 
 pub enum Attempt {
     Deployed,

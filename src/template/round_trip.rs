@@ -11,7 +11,7 @@ use super::document::Node;
 use super::hold::{Draft, Marker};
 use super::parse::parse;
 use crate::nodegroup::Property;
-use crate::plan::Hold;
+use crate::plan::{Hold, Shown};
 
 /// Under YAML 1.1, which CloudFormation reads, most of these mean one thing plain and another quoted.
 const PLAIN: &[&str] = &[
@@ -178,7 +178,7 @@ fn value_of(text: &str) -> Node {
 }
 
 fn hold_labels(draft: &mut Draft<'_>, logical_id: &str, value: Option<&str>, after: &[&str]) {
-    let hold = Hold { nested: vec![], logical_id: logical_id.into(), property: Property::Labels, value: ().into() };
+    let hold = Hold { nested: vec![], logical_id: logical_id.into(), property: Property::Labels, value: Shown::Absent };
     let after: BTreeSet<_> = after.iter().map(|id| (*id).into()).collect();
     draft.hold(&hold, &value.map_or_else(Node::null, value_of), &after).unwrap();
 }

@@ -73,7 +73,7 @@ fn given(template: &str, value: &str) -> Deployment {
     nodes(template).parameter("Token", value).parameter("Tokens", &format!("first,{value}"))
 }
 
-/// Gives how many of the commands produced a plan, or nothing if the simulator refuses the old template.
+/// Gives how many plans were saved, which is none if the simulator refuses the old template.
 fn look_for_the_secret(position: &Position, source: &str, fate: Fate, rng: &mut Rng) -> usize {
     let with_secret =
         |number: &str| base().edit(position.replaces, &position.with.replace("SECRET", &source.replace('N', number)));
@@ -110,13 +110,16 @@ fn look_for_the_secret(position: &Position, source: &str, fate: Fate, rng: &mut 
     let old_inputs = format!("--from-parameter Token={old_value} --from-parameter Tokens=first,{old_value}");
     let live = format!("t.yaml --stack-name Nodes {inputs}");
     let route = ["stack", "direct"][rng.usize(..2)];
-    let lines = [
+    let mut lines = vec![
         format!("plan t.yaml --from old.yaml {inputs} {old_inputs} --out out/offline.json --write-templates out"),
         format!("plan {live} --out out/stack.json --write-templates out --format markdown"),
         format!("plan {live} --out out/direct.json --route direct"),
-        "plan --stack-name Nodes --change-set-name c --out out/change-set.json".to_owned(),
         format!("apply {live} --route {route} --yes"),
     ];
+    // A change set does not say where the name of an unlisted nodegroup came from. The stack shows it as a physical id.
+    if !position.with.contains("NodegroupName") {
+        lines.insert(0, "plan --stack-name Nodes --change-set-name c --out out/change-set.json".to_owned());
+    }
     workspace.write("out/.keep", "");
     let mut seen: Vec<String> = lines.iter().map(|line| format!("{line:.30}: {}", workspace.run(line))).collect();
     let files: Vec<_> = workspace.path("out").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();

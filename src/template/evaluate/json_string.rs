@@ -14,9 +14,7 @@ impl Scope<'_> {
             return text;
         }
         // Once it is one text, nothing else can tell that there is user data inside.
-        let mut hidden = Value::absent();
-        hidden.secret = true;
-        text.derived_from(&hidden)
+        text.into_secret()
     }
 
     /// Absent where the node is `AWS::NoValue`.
