@@ -159,7 +159,7 @@ impl Stacks for Client {
             .change_set_name(new.name)
             .description(new.description)
             .change_set_type(if new.creates_stack { sdk::ChangeSetType::Create } else { sdk::ChangeSetType::Update })
-            .include_nested_stacks(true)
+            .include_nested_stacks(new.include_nested_stacks)
             .set_parameters(Some(parameters.collect()))
             .set_tags(Some(tags.collect()))
             .set_capabilities(Some(new.capabilities.iter().map(|name| name.as_str().into()).collect()))

@@ -1,10 +1,11 @@
 //! S3, for templates and assets.
 
 use aws_config::SdkConfig;
+use aws_sdk_s3::types::ServerSideEncryption;
 
 use super::Client;
 use crate::arn::S3Object;
-use crate::cloud::{AwsError, ErrorKind, Reply, Storage};
+use crate::cloud::{AwsError, Encryption, ErrorKind, Reply, Storage};
 
 pub(super) fn client(config: &SdkConfig) -> aws_sdk_s3::Client {
     // A custom endpoint seldom has a host name for each bucket.
@@ -30,9 +31,16 @@ impl Storage for Client {
         body.map(|bytes| bytes.to_vec()).map_err(cut_short)
     }
 
-    async fn put_object(&self, object: &S3Object, text: &str) -> Reply<()> {
+    async fn put_object(&self, object: &S3Object, text: &str, encryption: &Encryption) -> Reply<()> {
         let request =
             self.s3.put_object().bucket(&object.bucket).key(&object.key).body(text.as_bytes().to_vec().into());
+        let request = match encryption {
+            Encryption::BucketDefault => request,
+            Encryption::Aes256 => request.server_side_encryption(ServerSideEncryption::Aes256),
+            Encryption::Kms(key) => {
+                request.server_side_encryption(ServerSideEncryption::AwsKms).set_ssekms_key_id(key.clone())
+            }
+        };
         self.pace.request("s3:PutObject", request.send()).await.map(drop)
     }
 }

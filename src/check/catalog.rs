@@ -281,6 +281,18 @@ pub fn entry(code: Code) -> Entry {
             "Read the value through a parameter of type AWS::SSM::Parameter::Value<String>, or name its version in the reference.",
             "aws-cloudformation/cloudformation-coverage-roadmap#844.",
         ),
+        Code::RollOutlastsWait => (
+            "warning",
+            "A roll that is left to your own deployment may take more than an hour. The AWS CLI and SAM stop waiting then and report a failure, while CloudFormation goes on.",
+            "Run `ngplan apply`, which waits to the end, or raise MaxUnavailable.",
+            "The source of `aws cloudformation deploy` and of the SAM CLI.",
+        ),
+        Code::ReplacementWithoutRollback => (
+            "error",
+            "The deployment replaces a resource, and --disable-rollback is given. CloudFormation refuses that late, and leaves the stack in UPDATE_FAILED.",
+            "Leave out --disable-rollback.",
+            "aws/aws-cdk#30546.",
+        ),
         Code::NotChecked => (
             "note",
             "A read that would settle a doubt was denied, or got no answer. The plan goes on without it, and what depends on it is uncertain.",

@@ -34,6 +34,13 @@ pub struct Access {
     pub role: Option<Role>,
 }
 
+impl Access {
+    /// The user's own credentials.
+    pub fn own(region: Option<String>) -> Self {
+        Self { region, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Role {
     pub arn: String,
@@ -66,7 +73,16 @@ pub trait ParameterStore {
 pub trait Storage {
     async fn has_object(&self, object: &S3Object) -> Reply<bool>;
     async fn object(&self, object: &S3Object, version: Option<&str>) -> Reply<Vec<u8>>;
-    async fn put_object(&self, object: &S3Object, text: &str) -> Reply<()>;
+    async fn put_object(&self, object: &S3Object, text: &str, encryption: &Encryption) -> Reply<()>;
+}
+
+/// The encryption header of an upload. A bucket's policy may require one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Encryption {
+    BucketDefault,
+    Aes256,
+    /// With this key, or else AWS's own.
+    Kms(Option<String>),
 }
 
 #[derive(Clone, Debug)]

@@ -88,6 +88,7 @@ pub struct NewChangeSet {
     pub description: String,
     pub creates_stack: bool,
     pub template: TemplateLocation,
+    pub include_nested_stacks: bool,
     /// `None` keeps the deployed value.
     pub parameters: BTreeMap<String, Option<String>>,
     pub tags: BTreeMap<String, String>,

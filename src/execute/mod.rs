@@ -5,6 +5,7 @@ mod deployment;
 pub mod direct;
 mod gate;
 pub mod next;
+mod request;
 mod secrets;
 pub mod stack;
 pub mod watch;

@@ -70,6 +70,8 @@ pub enum Code {
     SsmNotRead,
     SsmChangeAlone,
     NotChecked,
+    RollOutlastsWait,
+    ReplacementWithoutRollback,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]

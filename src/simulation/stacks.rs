@@ -9,8 +9,8 @@ use serde_json::{Value as Json, json};
 use super::aws::{Process, items, seconds, text};
 use crate::arn::S3Object;
 use crate::cloud::{
-    ChangeSetSummary, DeployedResource, DeployedStack, ErrorKind, NewChangeSet, Reply, StackEvent, StackStatus, Stacks,
-    Storage, TemplateLocation,
+    ChangeSetSummary, DeployedResource, DeployedStack, Encryption, ErrorKind, NewChangeSet, Reply, StackEvent,
+    StackStatus, Stacks, Storage, TemplateLocation,
 };
 use crate::inspect::ChangeSetPage;
 
@@ -117,7 +117,7 @@ impl Stacks for &Process<'_> {
             "ChangeSetName": new.name,
             "ClientToken": new.name,
             "ChangeSetType": if new.creates_stack { "CREATE" } else { "UPDATE" },
-            "IncludeNestedStacks": true,
+            "IncludeNestedStacks": new.include_nested_stacks,
             "Parameters": new.parameters.iter().map(parameter).collect::<Json>(),
             "Tags": new.tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect::<Json>(),
             "Capabilities": new.capabilities,
@@ -159,7 +159,7 @@ impl Storage for &Process<'_> {
         Ok(required(&answer["Body"]).into_bytes())
     }
 
-    async fn put_object(&self, object: &S3Object, text: &str) -> Reply<()> {
+    async fn put_object(&self, object: &S3Object, text: &str, _: &Encryption) -> Reply<()> {
         self.call(Action::PutObject, json!({"Bucket": object.bucket, "Key": object.key, "Body": text})).await.map(drop)
     }
 }
