@@ -67,8 +67,9 @@ enum Command {
 
 /// Runs the `ngplan` command with this process's arguments.
 pub fn run_cli() -> ExitCode {
-    // Evaluation follows references by recursion. The memory is reserved, and used only by a very deep template.
-    const STACK_BYTES: usize = 512 << 20;
+    // Evaluation follows references by recursion, and the deepest chain that it allows takes about a third of this.
+    // The memory is only reserved, but a limit on the address space counts it too.
+    const STACK_BYTES: usize = 128 << 20;
     let cli = Cli::parse();
     if let Ok(filter) = std::env::var("NGPLAN_LOG") {
         // The SDK's own logs hold request bodies, so only ngplan's can be turned on.
@@ -94,9 +95,14 @@ pub fn run_cli() -> ExitCode {
             error.outcome as u8
         })
     };
-    let code =
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok().and_then(|thread| thread.join().ok());
-    ExitCode::from(code.unwrap_or(Outcome::Failed as u8))
+    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
+        Ok(thread) => ExitCode::from(thread.join().unwrap_or(Outcome::Failed as u8)),
+        Err(error) => {
+            let problem = format!("cannot reserve {} MiB for a stack: {error}", STACK_BYTES >> 20);
+            terminal::report(&Error::failed(problem).remedy("raise the limit on memory, such as `ulimit -v`"));
+            ExitCode::from(Outcome::Failed as u8)
+        }
+    }
 }
 
 async fn run(command: Command) -> Result<(), Error> {
