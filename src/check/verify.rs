@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Outcome};
 use crate::nodegroup::{Goal, Property};
-use crate::plan::{Call, Code, Deployment, Kind, Nodegroup, Nodes, Plan, Request, Route, StackId};
+use crate::plan::{Address, Call, Code, Deployment, Finding, Kind, Nodegroup, Nodes, Plan, Request, Route, StackId};
 
 /// A plan that nothing blocks and that passed the audit. Execution takes no other.
 pub struct Verified {
@@ -17,8 +17,10 @@ impl Verified {
         &self.plan
     }
 
-    pub fn allows(&self, code: Code) -> bool {
-        self.allowed.contains(&code) || self.plan.findings.iter().any(|finding| finding.code == code && finding.allowed)
+    /// Whether `code` is accepted for the resource at `address`: by `--allow`, or for that resource alone.
+    pub fn allows(&self, code: Code, address: &Address) -> bool {
+        let is_accepted = |finding: &Finding| finding.code == code && finding.allowed && finding.is_on(address);
+        self.allowed.contains(&code) || self.plan.findings.iter().any(is_accepted)
     }
 }
 

@@ -136,9 +136,8 @@ async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchd
         );
     }
     saved.allow(&args.policy.allow);
-    let accepted = saved.findings.iter().filter(|finding| finding.allowed).map(|finding| finding.code);
     let strategy = Strategy { route, order: saved.order, max_parallel: saved.max_parallel };
-    let policy = Policy { strategy, allow: accepted.chain(args.policy.allow.iter().copied()).collect(), purpose };
+    let policy = Policy { strategy, allow: args.policy.allow.clone(), purpose };
     let Source::Deployed(inputs) = &saved.source else {
         let cloud = args.environment.connect().await;
         watchdog.guard(apply_direct::require_same_target(&cloud, &saved), Vec::new).await?;
@@ -203,7 +202,10 @@ async fn deploy(
     purpose: Purpose,
     watchdog: &Watchdog,
 ) -> Result<(), Error> {
-    let (survey, plan) = watchdog.guard(run.plan(), Vec::new).await?;
+    let (survey, mut plan) = watchdog.guard(run.plan(), Vec::new).await?;
+    if let Some(saved) = saved {
+        plan.accept_as(saved);
+    }
     run.preflight(saved.unwrap_or(&plan), &survey, &plan)?;
     let approved = args.show(plan.clone())?;
     if !plan.deployments.iter().any(|deployment| purpose.runs(deployment)) {

@@ -50,6 +50,7 @@ pub async fn as_direct(cloud: &impl Cloud, saved: Plan, policy: &Policy) -> Resu
     };
     let inspection = survey::change_set(cloud, stack_name, change_set_name, true).await?;
     let mut plan = planner::plan(&inspection, saved.source.clone(), policy);
+    plan.accept_as(&saved);
     require_covered(&saved, &plan, &App::default())?;
     for nodegroup in &mut plan.nodegroups {
         let was = saved.nodegroups.iter().find(|was| was.address == nodegroup.address);
@@ -79,6 +80,5 @@ pub async fn run(cloud: &impl Cloud, verified: &Verified, yes: bool, watchdog: &
     }
     // With no call to make, an update that an earlier run started may still need waiting for.
     let run = DirectRun::new(verified, |stack| &clients[stack], &watchdog.console);
-    let run = if has_calls || yes { run } else { run.watching_only() };
     watchdog.guard(run.run(), || run.summary()).await
 }

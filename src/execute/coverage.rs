@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::error::Error;
-use crate::plan::{Action, Address, Binding, Code, Finding, Kind, Nodes, Plan, Shown};
+use crate::plan::{Action, Address, Binding, Code, Kind, Nodes, Plan, Shown};
 use crate::template::app::App;
 use crate::template::hold::Marker;
 
@@ -108,13 +108,9 @@ fn replacements(plan: &Plan) -> BTreeSet<Address> {
     addresses
 }
 
-pub fn accepts(approved: &Plan, finding: &Finding) -> bool {
-    approved.findings.iter().any(|accepted| accepted.allowed && accepted.is_like(finding))
-}
-
 /// The autoscaler moves while `prepare` runs, and nothing checks the user's own deployment after it.
 pub fn require_no_new_scale_in(approved: &Plan, left: &Plan) -> Result<(), Error> {
-    match left.blockers().find(|finding| finding.code == Code::ScaleIn && !accepts(approved, finding)) {
+    match left.blockers().find(|finding| finding.code == Code::ScaleIn && !approved.accepts(finding)) {
         Some(finding) => stale(format!("in your own deployment, {}", finding.message)),
         None => Ok(()),
     }

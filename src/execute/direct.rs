@@ -60,7 +60,7 @@ impl<'a, E: Eks> DirectRun<'a, E> {
                 goal: nodegroup.goal.clone()?,
                 observed: nodegroup.observed.clone()?,
                 order: plan.order,
-                allows_scale_in: verified.allows(Code::ScaleIn),
+                allows_scale_in: verified.allows(Code::ScaleIn, &nodegroup.address),
             };
             Some(Runner {
                 index,

@@ -3,7 +3,7 @@
 use crate::check::Verified;
 use crate::inspect::{Diff, Inspection, Presence};
 use crate::nodegroup::Property;
-use crate::plan::{Action, Change, Code, Deployment, Kind, Nodegroup, Nodes, OtherResource};
+use crate::plan::{Action, Address, Change, Code, Deployment, Kind, Nodegroup, Nodes, OtherResource};
 
 /// How much of the deployment the plan could foresee.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +32,9 @@ pub fn surprises(verified: &Verified, deployment: &Deployment, change_set: &Insp
     }
     let others = change_set.stacks.iter().flat_map(|stack| &stack.other_resources).filter(|_| sight == Sight::Whole);
     for resource in others.filter(|resource| resource.action != Action::Update) {
-        let is_accepted = resource.action == Action::Replace && verified.allows(Code::PossibleReplacement);
+        let (nested, logical_id) = (resource.nested.clone(), resource.logical_id.clone());
+        let address = Address { stack: deployment.stack.clone(), nested, logical_id };
+        let is_accepted = resource.action == Action::Replace && verified.allows(Code::PossibleReplacement, &address);
         let is_planned = is_accepted || deployment.other_resources.iter().any(|planned| covers(planned, resource));
         surprises.extend(
             (!is_planned)
@@ -74,8 +76,8 @@ fn surprise(
             .into_iter()
             .flat_map(|n| n.changes.iter().filter(|change| !deployment.holds(&n.address, &change.property)))
     };
-    let may_replace =
-        released().any(|c| c.kind == Kind::Replacement && (c.certain || verified.allows(Code::PossibleReplacement)));
+    let is_accepted = planned.is_some_and(|planned| verified.allows(Code::PossibleReplacement, &planned.address));
+    let may_replace = released().any(|c| c.kind == Kind::Replacement && (c.certain || is_accepted));
     if diff.is_replaced() {
         return (!may_replace).then(|| "would be replaced".into());
     }

@@ -7,9 +7,7 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::time::Instant;
 
 use super::Progress;
-use super::coverage::{
-    accepts, require_covered, require_no_new_replacement, require_no_new_scale_in, require_same_ssm_values,
-};
+use super::coverage::{require_covered, require_no_new_replacement, require_no_new_scale_in, require_same_ssm_values};
 use super::deployment::Attempt;
 use super::next::PATIENCE;
 use super::secrets::Secrets;
@@ -224,9 +222,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
         self.allow_for_moved_ssm_values(approved, &plan)?;
         require_covered(approved, &plan, &survey.old)?;
         require_no_new_replacement(approved, &plan, &self.policy.allow)?;
-        for finding in &mut plan.findings {
-            finding.allowed |= accepts(approved, finding);
-        }
+        plan.accept_as(approved);
         let blockers: Vec<String> =
             plan.blockers().map(|finding| format!("{}: {}", finding.code, finding.message)).collect();
         verify(plan, &self.policy.allow).map_err(|error| match error.outcome {

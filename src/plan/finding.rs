@@ -153,6 +153,12 @@ impl Finding {
         Self { details: details.into_iter().collect(), ..self }
     }
 
+    pub fn is_on(&self, address: &Address) -> bool {
+        self.stack == address.stack
+            && self.nested == address.nested
+            && self.logical_id.as_ref() == Some(&address.logical_id)
+    }
+
     /// The same finding about the same thing, whatever the wording.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.code, &self.stack, &self.nested, &self.logical_id)

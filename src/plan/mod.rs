@@ -248,6 +248,18 @@ impl Plan {
         }
     }
 
+    /// Whether this plan has accepted the same finding about the same thing.
+    pub fn accepts(&self, finding: &Finding) -> bool {
+        self.findings.iter().any(|accepted| accepted.allowed && accepted.is_like(finding))
+    }
+
+    /// Accepts the findings that `approved` has accepted. One about another nodegroup is a new matter.
+    pub fn accept_as(&mut self, approved: &Plan) {
+        for finding in &mut self.findings {
+            finding.allowed |= approved.accepts(finding);
+        }
+    }
+
     /// `prepare` runs only the deployments that hold something. This is one of the others that they need.
     pub fn skipped_by_prepare(&self) -> Option<&Deployment> {
         let needed = self.deployments.iter().filter(|d| !d.holds.is_empty()).flat_map(|deployment| &deployment.needs);
