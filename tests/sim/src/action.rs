@@ -43,26 +43,34 @@ pub enum Action {
     ContinueUpdateRollback,
     CreateChangeSet,
     DeleteChangeSet,
+    DeleteStack,
     DescribeChangeSet,
     DescribeStackEvents,
     DescribeStacks,
     ExecuteChangeSet,
     GetTemplate,
+    GetTemplateSummary,
     ListChangeSets,
     ListExports,
     ListImports,
     ListStackResources,
+    UpdateTerminationProtection,
 
+    GetBucketEncryption,
+    GetBucketLocation,
     GetObject,
     HeadObject,
+    ListObjectsV2,
     PutObject,
     /// The PUT to a custom resource's ResponseURL.
     PutResponse,
 
     Invoke,
 
+    DeleteParameter,
     GetParameter,
     GetParameters,
+    PutParameter,
 
     DescribeLaunchTemplates,
     DescribeLaunchTemplateVersions,
@@ -94,9 +102,11 @@ impl Action {
             | ListExports
             | ListImports
             | ListStackResources => Service::CloudFormation,
+            DeleteStack | GetTemplateSummary | UpdateTerminationProtection => Service::CloudFormation,
             GetObject | HeadObject | PutObject | PutResponse => Service::S3,
+            GetBucketEncryption | GetBucketLocation | ListObjectsV2 => Service::S3,
             Invoke => Service::Lambda,
-            GetParameter | GetParameters => Service::Ssm,
+            DeleteParameter | GetParameter | GetParameters | PutParameter => Service::Ssm,
             DescribeLaunchTemplates | DescribeLaunchTemplateVersions => Service::Ec2,
         }
     }
@@ -114,7 +124,11 @@ impl Action {
                 | CreateChangeSet
                 | DeleteChangeSet
                 | ExecuteChangeSet
+                | DeleteStack
+                | UpdateTerminationProtection
                 | PutObject
+                | DeleteParameter
+                | PutParameter
         )
     }
 }

@@ -23,6 +23,8 @@ mod server;
 mod shape;
 mod sim;
 mod ssm;
+mod ssm_writes;
+mod standalone;
 mod sts;
 mod switches;
 mod timing;
@@ -47,7 +49,9 @@ pub use lambda::{Invocation, InvocationState};
 pub use launch_template::{LaunchTemplate, LaunchTemplateSeed};
 pub use log::{Outcome, Request};
 pub use runtime::{Function, RunningFunction};
+pub use s3::Encryption;
 pub use sim::{Sim, WorldGuard};
+pub use standalone::{CONTROL_PATH, Control, Standalone, Waits};
 pub use switches::{
     CombinedWording, HandlerMode, KeyInBothLists, ListOrder, RepeatedKey, Ripple, StackTagForm, Switches,
     TokenMismatch, TokenScope,

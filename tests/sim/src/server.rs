@@ -13,6 +13,9 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
+/// Has the system pick a free port.
+pub(crate) const ANY_PORT: u16 = 0;
+
 pub(crate) trait Responder: Clone + Send + Sync + 'static {
     /// An error closes the connection without a reply.
     fn respond(self, request: Request<Bytes>) -> impl Future<Output = io::Result<Response<Bytes>>> + Send;
@@ -26,7 +29,11 @@ pub(crate) struct Server {
 
 impl Server {
     pub fn start(responder: impl Responder) -> io::Result<Self> {
-        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        Self::start_on(ANY_PORT, responder)
+    }
+
+    pub fn start_on(port: u16, responder: impl Responder) -> io::Result<Self> {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -1,10 +1,11 @@
 //! A world in real time, behind a server.
 
+use std::io;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::server::Server;
+use crate::server::{ANY_PORT, Responder, Server};
 use crate::sts::{SECRET_KEY, user_access_key};
 use crate::{CustomRequest, Deployed, Deployment, Environment, Function, RunningFunction, World};
 
@@ -71,15 +72,24 @@ impl DerefMut for WorldGuard<'_> {
 }
 
 impl Sim {
-    pub fn start(mut world: World) -> Self {
+    pub fn start(world: World) -> Self {
+        Self::start_behind(world, ANY_PORT, |shared| shared).expect("a loopback port is free")
+    }
+
+    /// Serves whatever `front` puts in front of the world.
+    pub(crate) fn start_behind<R: Responder>(
+        mut world: World,
+        port: u16,
+        front: impl FnOnce(Arc<SharedWorld>) -> R,
+    ) -> io::Result<Self> {
         // An SDK compares the expiry of credentials with its own clock.
         world.epoch = SystemTime::now() - world.now();
         let home = world.home().clone();
         let world = Arc::new(SharedWorld(Mutex::new(ClockedWorld { world, synced: Instant::now() })));
-        let server = Server::start(world.clone()).expect("a loopback port is free");
+        let server = Server::start_on(port, front(world.clone()))?;
         let sim = Self { world, home, server };
         sim.world().endpoint = sim.endpoint();
-        sim
+        Ok(sim)
     }
 
     pub fn endpoint(&self) -> String {

@@ -6,6 +6,7 @@ mod continue_rollback;
 mod controls;
 mod create_only;
 mod definition;
+mod deletion;
 mod deployment;
 mod difference;
 mod handlers;

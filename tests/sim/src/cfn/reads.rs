@@ -1,11 +1,12 @@
 //! The calls that read stacks.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::definition::Definition;
-use super::template::Node;
+use super::template::{Node, members};
 use super::{Stack, parameters};
 use crate::error::Answer;
 use crate::shape::page;
@@ -56,7 +57,7 @@ impl World {
             "StackStatus": latest.status.to_string(),
             "StackStatusReason": latest.reason,
             "DisableRollback": stack.rollback_disabled,
-            "EnableTerminationProtection": false,
+            "EnableTerminationProtection": stack.termination_protected,
             "Outputs": (!outputs.is_empty()).then_some(outputs),
             "RoleARN": stack.role(),
             "ParentId": stack.parent.map(|parent| self.cfn.stacks[parent].id()),
@@ -84,6 +85,33 @@ impl World {
         Ok(json!({
             "TemplateBody": text.replace(|character: char| !character.is_ascii(), "?"),
             "StagesAvailable": if processed { &["Original", "Processed"][..] } else { &["Original"] },
+        }))
+    }
+
+    /// Only of a deployed stack, which is what the AWS CLI and the CDK ask for.
+    pub(crate) fn get_template_summary(&self, environment: &Environment, input: &Value) -> Answer {
+        if input.get("StackName").is_none() {
+            return Err(ApiError::new(400, "InvalidAction", "GetTemplateSummary is simulated only with a StackName"));
+        }
+        let definition = &self.cfn.stacks[self.requested_stack(environment, input)?].definition;
+        let document = &definition.document;
+        let mut declarations = Vec::new();
+        for (key, parameter) in &definition.parameters {
+            let declared = &document["Parameters"][key];
+            declarations.push(json!({
+                "ParameterKey": key,
+                "ParameterType": declared["Type"],
+                "DefaultValue": declared["Default"],
+                "Description": declared["Description"],
+                "NoEcho": parameter.no_echo,
+            }));
+        }
+        let types: BTreeSet<_> = members(&document["Resources"]).filter_map(|(_, it)| it["Type"].as_str()).collect();
+        Ok(json!({
+            "Parameters": declarations,
+            "Description": document["Description"],
+            "ResourceTypes": types,
+            "Version": "2010-09-09",
         }))
     }
 

@@ -104,6 +104,7 @@ pub struct Stack {
     pub(super) change_set: Option<usize>,
     pub(super) token: Option<String>,
     pub(super) rollback_disabled: bool,
+    pub(super) termination_protected: bool,
     pub(super) updated_at: Option<Duration>,
 }
 
@@ -180,6 +181,7 @@ impl World {
             change_set: None,
             token: None,
             rollback_disabled: false,
+            termination_protected: false,
             updated_at: None,
         });
         self.cfn.stacks.len() - 1

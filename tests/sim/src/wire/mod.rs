@@ -59,7 +59,7 @@ pub(crate) fn encode(action: Action, answer: Answer) -> Response<Bytes> {
         (Service::Ssm, Ok(output)) => json::SSM.encode(output),
         (Service::Ec2, Ok(output)) => ec2::encode(action, &output),
         (Service::Sts | Service::CloudFormation, Ok(output)) => query::encode(action, &output),
-        (Service::S3, Ok(output)) => s3::encode(&output),
+        (Service::S3, Ok(output)) => s3::encode(action, &output),
         (Service::Lambda, Ok(_)) => lambda::accepted(),
     }
 }

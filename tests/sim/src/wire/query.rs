@@ -42,6 +42,7 @@ pub fn slot<'a>(root: &'a mut Value, path: &str) -> Option<&'a mut Value> {
 fn typed(name: &str, text: &str) -> Option<Value> {
     Some(match name {
         "DisableRollback"
+        | "EnableTerminationProtection"
         | "ForceRollback"
         | "ImportExistingResources"
         | "IncludeNestedStacks"

@@ -2,12 +2,14 @@
 
 mod change_sets;
 mod custom_resources;
+mod deletion;
 mod ec2;
 mod eks;
 mod references;
 mod replacement;
 mod runtime;
 mod s3;
+mod server;
 mod spelling;
 mod ssm;
 mod stacks;
