@@ -9,6 +9,7 @@ mod identity;
 mod route;
 mod verify;
 mod versions;
+mod wait;
 
 use crate::inspect::{Diff, Inspection};
 use crate::plan::{Code, Deployment, Finding, Nodegroup, Plan, Route, Severity};
@@ -93,6 +94,9 @@ pub fn findings(inspection: &Inspection, plan: &Plan, imports: &[Import], purpos
     findings.extend(route::early_removals(plan));
     findings.extend(route::prepare_needs_apply(plan).filter(|_| purpose == Purpose::Prepare));
     findings.extend(route::change_sets_deleted(inspection, plan, purpose));
+    if purpose != Purpose::Apply {
+        findings.extend(wait::rolls_outlast_wait(inspection, plan));
+    }
     for stack in inspection.stacks.iter().filter(|stack| stack.selected) {
         findings.extend(route::stack_not_deployed(stack, plan));
         findings.extend(route::stack_tag_kept(stack, plan).filter(|_| purpose != Purpose::Apply));
