@@ -13,6 +13,26 @@ pub(super) fn client(config: &SdkConfig) -> aws_sdk_s3::Client {
     aws_sdk_s3::Client::from_conf(builder.build())
 }
 
+impl Client {
+    /// A policy may require an upload to name the encryption that the bucket would apply anyway. Like the CDK, this
+    /// goes on without a header when the setting cannot be read.
+    async fn default_encryption(&self, bucket: &str) -> Encryption {
+        let request = self.s3.get_bucket_encryption().bucket(bucket);
+        let Ok(answer) = self.pace.request("s3:GetEncryptionConfiguration", request.send()).await else {
+            return Encryption::BucketDefault;
+        };
+        let rule = answer.server_side_encryption_configuration().and_then(|settings| settings.rules().first());
+        let Some(default) = rule.and_then(|rule| rule.apply_server_side_encryption_by_default()) else {
+            return Encryption::BucketDefault;
+        };
+        match default.sse_algorithm() {
+            ServerSideEncryption::Aes256 => Encryption::Aes256,
+            ServerSideEncryption::AwsKms => Encryption::Kms(default.kms_master_key_id().map(Into::into)),
+            _ => Encryption::BucketDefault,
+        }
+    }
+}
+
 impl Storage for Client {
     async fn has_object(&self, object: &S3Object) -> Reply<bool> {
         let request = self.s3.head_object().bucket(&object.bucket).key(&object.key);
@@ -34,12 +54,14 @@ impl Storage for Client {
     async fn put_object(&self, object: &S3Object, text: &str, encryption: &Encryption) -> Reply<()> {
         let request =
             self.s3.put_object().bucket(&object.bucket).key(&object.key).body(text.as_bytes().to_vec().into());
+        let encryption = match encryption {
+            Encryption::BucketDefault => self.default_encryption(&object.bucket).await,
+            given => given.clone(),
+        };
         let request = match encryption {
             Encryption::BucketDefault => request,
             Encryption::Aes256 => request.server_side_encryption(ServerSideEncryption::Aes256),
-            Encryption::Kms(key) => {
-                request.server_side_encryption(ServerSideEncryption::AwsKms).set_ssekms_key_id(key.clone())
-            }
+            Encryption::Kms(key) => request.server_side_encryption(ServerSideEncryption::AwsKms).set_ssekms_key_id(key),
         };
         self.pace.request("s3:PutObject", request.send()).await.map(drop)
     }

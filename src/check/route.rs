@@ -152,6 +152,7 @@ pub fn stack_tag_kept(stack: &StackDiff, plan: &Plan) -> Option<Finding> {
     let message = format!("{} keeps tags that ngplan was not given: {}", stack.id().name, listed(&stack.kept_tags)?);
     let finding = Finding::on_stack(Severity::Warning, Code::StackTagKept, stack.id(), message);
     Some(finding.help(
-        "if your own deployment removes one, it fails as a combined update; pass --tag KEY=VALUE or --remove-tag KEY",
+        "if your own deployment removes one, it fails as a combined update; give the whole set with --tags or \
+         --exact-tags, or pass --tag KEY=VALUE or --remove-tag KEY",
     ))
 }

@@ -8,7 +8,9 @@ use std::time::Duration;
 use futures_util::FutureExt;
 
 use super::apply_direct;
-use super::args::{EnvironmentArgs, InputArgs, PolicyArgs, RouteArgs, SourceArgs};
+use super::args::{EnvironmentArgs, PolicyArgs, RouteArgs, SourceArgs};
+use super::aws_options::AwsOptions;
+use super::inputs::InputArgs;
 use super::load::{self, Request};
 use super::terminal::{self, Watchdog};
 use crate::aws::Accounts;
@@ -27,7 +29,8 @@ use crate::target::Project;
 pub const PREPARE_EXAMPLES: &str = "\
 Examples:
   ngplan prepare template.yaml --stack-name S --yes
-  ngplan prepare cdk.out --stacks 'Prod/*' --yes
+  ngplan prepare --template-file template.yaml --stack-name S --parameter-overrides A=1 B=2 --tags team=web
+  ngplan prepare cdk.out --stacks 'Prod/*' --exact-tags --yes
   ngplan prepare --plan plan.json --yes";
 
 pub const APPLY_EXAMPLES: &str = "\
@@ -54,6 +57,8 @@ pub struct Args {
     policy: PolicyArgs,
     #[command(flatten)]
     environment: EnvironmentArgs,
+    #[command(flatten)]
+    aws: AwsOptions,
 }
 
 impl Args {
@@ -68,6 +73,9 @@ const USE_DEPLOYED: &str =
     "compare with what is deployed: give a template with --stack-name, a folder, or cdk.out, and no --from";
 
 pub async fn run(args: Args, purpose: Purpose) -> Result<(), Error> {
+    args.aws.take_effect()?;
+    args.aws.require_leave_to_execute()?;
+    args.inputs.require_sound_lists()?;
     let watchdog = Watchdog::start(args.policy.timeout);
     if let Some(path) = &args.plan {
         return run_saved(&args, path, purpose, &watchdog).await;
@@ -79,14 +87,14 @@ pub async fn run(args: Args, purpose: Purpose) -> Result<(), Error> {
         Request::Offline(..) | Request::ChangeSetFiles => return Err(Error::usage(NOT_OFFLINE).remedy(USE_DEPLOYED)),
         Request::ChangeSet { stack_name, name } => {
             let source = Source::ChangeSet { stack_name: stack_name.into(), change_set_name: name.into() };
-            require_route(&source, policy.strategy.route, purpose)?;
+            require_route(&args, &source, policy.strategy.route, purpose)?;
             let cloud = args.environment.connect().await;
             let inspection = watchdog.guard(survey::change_set(&cloud, stack_name, name, true), Vec::new).await?;
             (cloud, planner::plan(&inspection, source, &policy))
         }
         Request::Deployed(new) => {
             let mut inputs = args.inputs.inputs(new, &args.source)?;
-            require_route(&Source::Deployed(Box::default()), policy.strategy.route, purpose)?;
+            require_route(&args, &Source::Deployed(Box::default()), policy.strategy.route, purpose)?;
             let (cloud, project) = connect(&args, &mut inputs, &watchdog).await?;
             if policy.strategy.route == Route::Stack {
                 return deploy(
@@ -106,7 +114,10 @@ pub async fn run(args: Args, purpose: Purpose) -> Result<(), Error> {
     apply_direct::run(&cloud, &verified, args.yes, &watchdog).await
 }
 
-fn require_route(source: &Source, route: Route, purpose: Purpose) -> Result<(), Error> {
+fn require_route(args: &Args, source: &Source, route: Route, purpose: Purpose) -> Result<(), Error> {
+    if matches!(source, Source::ChangeSet { .. } | Source::Update) {
+        args.inputs.require_none_for_change_set()?;
+    }
     match (source, route, purpose) {
         (Source::Offline, ..) => Err(Error::usage(NOT_OFFLINE).remedy(USE_DEPLOYED)),
         (Source::ChangeSet { .. }, Route::Stack, _) | (Source::ChangeSet { .. }, _, Purpose::Prepare) => {
@@ -116,6 +127,10 @@ fn require_route(source: &Source, route: Route, purpose: Purpose) -> Result<(), 
         (_, Route::Direct, Purpose::Prepare) => {
             Err(Error::usage("`prepare` runs deployments, and the direct route has none").remedy("use `ngplan apply`"))
         }
+        (_, Route::Direct, _) if args.aws.fail_on_empty_changeset => {
+            Err(Error::usage("--fail-on-empty-changeset is about deployments, and the direct route has none")
+                .remedy("leave the flag out, or take the stack route"))
+        }
         _ => Ok(()),
     }
 }
@@ -124,7 +139,7 @@ async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchd
     let mut saved = Plan::from_json(&path.display().to_string(), &read_text(path)?)?;
     let is_change_set = matches!(saved.source, Source::ChangeSet { .. });
     let route = args.route.route.unwrap_or(if is_change_set { Route::Direct } else { saved.route });
-    require_route(&saved.source, route, purpose)?;
+    require_route(args, &saved.source, route, purpose)?;
     if route != saved.route && !is_change_set {
         return Err(Error::usage("the plan was made for the other route").remedy("plan again with that --route"));
     }
@@ -175,7 +190,7 @@ async fn run_saved(args: &Args, path: &Path, purpose: Purpose, watchdog: &Watchd
 }
 
 async fn connect(args: &Args, inputs: &mut Inputs, watchdog: &Watchdog) -> Result<(Accounts, Project), Error> {
-    let mut project = load::project(inputs)?;
+    let mut project = load::project(inputs, &args.inputs)?;
     let stages: BTreeSet<_> =
         project.app.roots().filter(|stack| stack.selected).filter_map(|stack| stack.stage.as_deref()).collect();
     if stages.len() > 1 && inputs.stacks.is_empty() {
@@ -212,17 +227,30 @@ async fn deploy(
         if !plan.deployments.is_empty() {
             terminal::say("There is nothing to prepare. Deploy as usual.\n");
         }
-        return Ok(());
+        return accept_nothing_to_deploy(args, purpose);
     }
     terminal::confirm(args.yes, approved.plan()).await?;
     // While a person thinks it over, the stack may move on.
     let result = watchdog.guard(run.run(&approved, args.yes.then_some((survey, plan))), || run.summary()).await;
     let _ = Watchdog::start(Some(CLEAN_UP_TIME)).guard(run.clean_up().map(Ok), Vec::new).await;
-    terminal::say(match (result?, purpose) {
+    let finish = result?;
+    if finish == Finish::NothingToDo {
+        accept_nothing_to_deploy(args, purpose)?;
+    }
+    terminal::say(match (finish, purpose) {
         (_, Purpose::Prepare) => "Prepared. Now deploy as usual.\n",
         (Finish::Deployed, _) => "Applied.\n",
         (Finish::NothingToDo, _) => "Nothing to do.\n",
     });
+    Ok(())
+}
+
+/// On `prepare` the flag is left to the user's own deployment, which has yet to find out whether it is empty.
+fn accept_nothing_to_deploy(args: &Args, purpose: Purpose) -> Result<(), Error> {
+    if purpose == Purpose::Apply && args.aws.fail_on_empty_changeset {
+        return Err(Error::failed("there are no changes to deploy")
+            .remedy("to accept that, leave out --fail-on-empty-changeset"));
+    }
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -19,15 +19,18 @@ use crate::sequence::Strategy;
 pub fn hide_offline(arg: Arg) -> Arg {
     let id = arg.get_id().as_str();
     let is_offline = id.starts_with("from") || matches!(id, "first_deploy" | "change_set_file");
-    arg.hide(is_offline)
+    if is_offline { arg.hide(true) } else { arg }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Source")]
 pub struct SourceArgs {
     /// The new template, folder of templates, or CDK cloud assembly
-    #[arg(help_heading = None)]
-    pub new: Option<PathBuf>,
+    #[arg(help_heading = None, value_name = "NEW", group = "new")]
+    path: Option<PathBuf>,
+    /// NEW, as `aws cloudformation deploy` names it
+    #[arg(long, value_name = "FILE", group = "new")]
+    template_file: Option<PathBuf>,
     /// Compare with this old template, folder or assembly, offline
     #[arg(long, value_name = "OLD", requires = "new")]
     pub from: Option<PathBuf>,
@@ -46,48 +49,6 @@ pub struct SourceArgs {
     /// Only the stacks whose name or CDK display name matches
     #[arg(long, value_name = "GLOB", requires = "new")]
     pub stacks: Vec<String>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Inputs")]
-pub struct InputArgs {
-    /// A parameter, or STACK:KEY=VALUE for one stack's; one left out keeps its deployed value
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub parameter: Vec<String>,
-    /// Parameters as the AWS CLI's list, a list of KEY=VALUE, or a CodePipeline template configuration
-    #[arg(long, value_name = "FILE")]
-    pub parameters_file: Option<PathBuf>,
-    /// A parameter of the old side
-    #[arg(long, value_name = "KEY=VALUE", requires = "from")]
-    pub from_parameter: Vec<String>,
-    /// The parameters of the old side
-    #[arg(long, value_name = "FILE", requires = "from")]
-    pub from_parameters_file: Option<PathBuf>,
-    /// A stack tag; one left out keeps its deployed value
-    #[arg(long, value_name = "KEY=VALUE", requires = "new")]
-    pub tag: Vec<String>,
-    /// A stack tag of the old side
-    #[arg(long, value_name = "KEY=VALUE", requires = "from")]
-    pub from_tag: Vec<String>,
-    /// A deployed stack tag to remove
-    #[arg(long, value_name = "KEY", requires = "new")]
-    pub remove_tag: Vec<String>,
-    /// Take this nodegroup's launch template to get a new version, for a reason that ngplan cannot see
-    #[arg(long, value_name = "LOGICAL_ID", requires = "new")]
-    pub expect_roll: Vec<String>,
-    /// Capabilities to grant, besides those that the stack has
-    #[arg(long, value_name = "CAPABILITY", num_args = 1.., value_delimiter = ',', hide_possible_values = true,
-          value_parser = ["CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND"])]
-    pub capabilities: Vec<String>,
-    /// The role that CloudFormation deploys with, instead of the stack's
-    #[arg(long, value_name = "ARN")]
-    pub role_arn: Option<String>,
-    /// A bucket for templates over 51,200 bytes and for held nested templates
-    #[arg(long, value_name = "BUCKET")]
-    pub s3_bucket: Option<String>,
-    /// Leave a failed deployment as it is, instead of rolling it back
-    #[arg(long)]
-    pub disable_rollback: bool,
 }
 
 #[derive(Args)]
@@ -177,6 +138,12 @@ impl Trait {
             Self::Replacement => nodegroup.nodes == Nodes::Replaced,
             Self::Uncertain => !nodegroup.certain,
         }
+    }
+}
+
+impl SourceArgs {
+    pub fn new_side(&self) -> Option<&Path> {
+        self.path.as_deref().or(self.template_file.as_deref())
     }
 }
 

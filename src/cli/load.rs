@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::args::{InputArgs, SourceArgs, assignments};
+use super::args::{SourceArgs, assignments};
+use super::inputs::InputArgs;
 use crate::error::Error;
 use crate::inspect::{self, ChangeSetPage, Context, Inspection, change_set};
-use crate::plan::{Code, DeployOptions, Finding, Inputs, Severity, StackId};
+use crate::plan::{Code, Finding, Inputs, Severity, StackId, TagRule};
 use crate::source::{self, Naming, Selection, parameters, read_text};
 use crate::target::Project;
 use crate::template::app::{App, Stack};
@@ -26,7 +27,12 @@ pub enum Request<'a> {
 
 impl SourceArgs {
     pub fn request(&self) -> Result<Request<'_>, Error> {
-        match (&self.new, &self.stack_name, &self.change_set_name) {
+        match (self.new_side(), &self.stack_name, &self.change_set_name) {
+            // The error for a missing file would quote the word.
+            (Some(new), ..) if !new.exists() && new.to_string_lossy().contains(['=', '{']) => {
+                Err(Error::usage("the word in the place of the template is no file, and looks like a parameter")
+                    .remedy("put --parameter before each KEY=VALUE, or --parameter-overrides before them all"))
+            }
             (Some(new), Some(_), _) if new.is_dir() => Err(Error::usage("--stack-name is for a single template")
                 .remedy("choose among a folder's or an assembly's stacks with --stacks")),
             (Some(new), ..) if self.from.is_some() || self.first_deploy => {
@@ -60,43 +66,12 @@ impl SourceArgs {
     }
 }
 
-impl InputArgs {
-    pub fn inputs(&self, new: &Path, source: &SourceArgs) -> Result<Inputs, Error> {
-        let mut inputs = Inputs {
-            path: new.display().to_string(),
-            stack_name: source.stack_name.clone(),
-            stacks: source.stacks.clone(),
-            tags: assignments("--tag", &self.tag)?,
-            remove_tags: self.remove_tag.clone(),
-            expect_roll: self.expect_roll.clone(),
-            ..Inputs::default()
-        };
-        self.add_to(&mut inputs).map(|()| inputs)
-    }
-
-    /// The flags that may also come with a saved plan.
-    pub fn add_to(&self, inputs: &mut Inputs) -> Result<(), Error> {
-        inputs
-            .parameters
-            .extend(assignments("--parameter", &self.parameter)?.into_iter().map(|(name, value)| (name, Some(value))));
-        inputs.parameters_file =
-            self.parameters_file.as_ref().map(|path| path.display().to_string()).or(inputs.parameters_file.take());
-        let saved = std::mem::take(&mut inputs.deploy);
-        inputs.deploy = DeployOptions {
-            capabilities: [saved.capabilities, self.capabilities.clone()].concat(),
-            role_arn: self.role_arn.clone().or(saved.role_arn),
-            s3_bucket: self.s3_bucket.clone().or(saved.s3_bucket),
-            disable_rollback: self.disable_rollback || saved.disable_rollback,
-        };
-        Ok(())
-    }
-}
-
 /// Reads the new side, and takes out of `inputs` every value that a plan may not hold.
-pub fn project(inputs: &mut Inputs) -> Result<Project, Error> {
+pub fn project(inputs: &mut Inputs, args: &InputArgs) -> Result<Project, Error> {
     let mut selection = Selection::new(&inputs.stacks)?;
     let mut project = source::load(Path::new(&inputs.path), &naming(inputs), &mut selection)?;
     selection.require_every_pattern_matched()?;
+    args.add_parameters(inputs, &project.app)?;
     let given = inputs.parameters.iter().map(|(name, value)| {
         let missing = || {
             Error::usage(format!("the plan does not keep the value of parameter {name}"))
@@ -106,7 +81,13 @@ pub fn project(inputs: &mut Inputs) -> Result<Project, Error> {
     });
     let given = given.collect::<Result<_, _>>()?;
     give(&mut project.app, "--parameter", &given, inputs.parameters_file.as_deref().map(Path::new), &inputs.tags)?;
-    for stack in &mut project.app.stacks {
+    // Given an empty `--tags`, the AWS CLI sends no tags, and `cdk deploy` sends the manifest's.
+    let is_assembly = !project.targets.is_empty();
+    let has_only_given_tags = inputs.tag_rule == TagRule::OnlyGiven && !(is_assembly && inputs.tags.is_empty());
+    for stack in project.app.stacks.iter_mut().filter(|stack| stack.is_root()) {
+        if has_only_given_tags {
+            stack.tags.clone_from(&inputs.tags);
+        }
         stack.tags.retain(|key, _| !inputs.remove_tags.contains(key));
     }
     for (given, value) in &mut inputs.parameters {
@@ -172,7 +153,7 @@ pub fn offline(
     args: &InputArgs,
     region: Option<&str>,
 ) -> Result<(Inspection, Project), Error> {
-    let mut new = project(&mut inputs)?;
+    let mut new = project(&mut inputs, args)?;
     let mut old_app = App::default();
     if let Some(old) = old {
         old_app = source::load(old, &naming(&inputs), &mut Selection::new(&inputs.stacks)?)?.app;

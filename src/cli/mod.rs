@@ -3,12 +3,16 @@
 mod apply;
 mod apply_direct;
 mod args;
+mod aws_options;
 mod doctor;
 mod explain;
+mod inputs;
+mod lists;
 mod load;
 mod plan;
 mod terminal;
 mod update;
+mod usage;
 mod write_templates;
 
 use std::process::ExitCode;
@@ -70,7 +74,7 @@ pub fn run_cli() -> ExitCode {
     // Evaluation follows references by recursion, and the deepest chain that it allows takes about a third of this.
     // The memory is only reserved, but a limit on the address space counts it too.
     const STACK_BYTES: usize = 128 << 20;
-    let cli = Cli::parse();
+    let cli = parse_arguments();
     if let Ok(filter) = std::env::var("NGPLAN_LOG") {
         // The SDK's own logs hold request bodies, so only ngplan's can be turned on.
         let filter = tracing_subscriber::filter::Targets::new()
@@ -103,6 +107,13 @@ pub fn run_cli() -> ExitCode {
             ExitCode::from(Outcome::Failed as u8)
         }
     }
+}
+
+fn parse_arguments() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let arguments: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+        usage::without_values(error, &arguments).exit()
+    })
 }
 
 async fn run(command: Command) -> Result<(), Error> {

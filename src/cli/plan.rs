@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{EnvironmentArgs, InputArgs, PolicyArgs, RouteArgs, SourceArgs};
+use super::args::{EnvironmentArgs, PolicyArgs, RouteArgs, SourceArgs};
+use super::aws_options::AwsOptions;
+use super::inputs::InputArgs;
 use super::load::{self, Request};
 use super::terminal::{self, Watchdog};
 use super::write_templates;
@@ -40,10 +42,17 @@ pub struct Args {
     policy: PolicyArgs,
     #[command(flatten)]
     environment: EnvironmentArgs,
+    #[command(flatten)]
+    aws: AwsOptions,
 }
 
 pub async fn run(args: Args) -> Result<(), Error> {
+    args.aws.take_effect()?;
+    args.inputs.require_sound_lists()?;
     let request = args.source.request()?;
+    if args.source.new_side().is_none() {
+        args.inputs.require_none_for_change_set()?;
+    }
     let route = args.route.route.unwrap_or_default();
     let watchdog = Watchdog::start(args.policy.timeout);
     let (inspection, source, project) = match request {
@@ -65,7 +74,7 @@ pub async fn run(args: Args) -> Result<(), Error> {
         }
         Request::Deployed(new) => {
             let mut inputs = args.inputs.inputs(new, &args.source)?;
-            let mut project = load::project(&mut inputs)?;
+            let mut project = load::project(&mut inputs, &args.inputs)?;
             let cloud = args.environment.connect().await;
             let survey = async {
                 survey::bind(&cloud, &mut project).await?;
@@ -136,7 +145,7 @@ fn next_step(plan: &Plan, args: &Args) -> Option<String> {
     let is_whole = plan.route == Route::Direct || plan.skipped_by_prepare().is_some();
     let saved =
         args.out.as_ref().filter(|_| !matches!(plan.source, Source::Offline)).map(|path| path.display().to_string());
-    let new = args.source.new.as_ref().map(|path| path.display().to_string());
+    let new = args.source.new_side().map(|path| path.display().to_string());
     let of_change_set = plan.stacks.first().filter(|bound| bound.stack_arn.is_some()).map(|bound| &bound.stack.name);
     let stack_name = args.source.stack_name.as_ref().or(of_change_set).map(String::as_str);
     let source: Vec<&str> = match (&saved, &new, &plan.source) {
@@ -151,15 +160,36 @@ fn next_step(plan: &Plan, args: &Args) -> Option<String> {
         _ => vec![new.as_deref().unwrap_or("TEMPLATE"), "--stack-name", stack_name.unwrap_or("STACK")],
     };
     let route = ["--route", "direct"].into_iter().filter(|_| has_calls && saved.is_none());
-    let command =
-        shell::command(["ngplan", if is_whole { "apply" } else { "prepare" }].into_iter().chain(source).chain(route));
-    let (inputs, policy) = (&args.inputs, &args.policy);
-    let has_inputs = !inputs.parameter.is_empty()
-        || inputs.parameters_file.is_some()
-        || !inputs.tag.is_empty()
-        || !inputs.remove_tag.is_empty();
-    let has_flags =
-        has_inputs || policy.order.is_some() || !policy.allow.is_empty() || args.route.max_parallel.is_some();
-    let flags = if has_flags && saved.is_none() { " with the same inputs and policy" } else { "" };
+    let verb = if is_whole { "apply" } else { "prepare" };
+    let command = shell::command(["ngplan", verb].into_iter().chain(source).chain(route).chain(place(plan, args)));
+    let flags = if saved.is_some() { flags_beside_saved_plan(plan) } else { flags_to_repeat(args) };
     Some(format!("run `{command}`{flags}{}.", if is_whole { "" } else { ", then deploy as usual" }))
+}
+
+/// Without these flags, the next command would look at another account or region than this one did.
+fn place<'a>(plan: &Plan, args: &'a Args) -> Vec<&'a str> {
+    let mut words = Vec::new();
+    if matches!(plan.source, Source::Offline) {
+        return words;
+    }
+    for (flag, value) in [("--profile", &args.environment.profile), ("--region", &args.environment.region)] {
+        if let Some(value) = value {
+            words.extend([flag, value]);
+        }
+    }
+    words
+}
+
+fn flags_to_repeat(args: &Args) -> &'static str {
+    let has_policy = args.policy.order.is_some() || !args.policy.allow.is_empty() || args.route.max_parallel.is_some();
+    if has_policy || args.inputs.any_given() { " with the same inputs and policy" } else { "" }
+}
+
+fn flags_beside_saved_plan(plan: &Plan) -> &'static str {
+    match &plan.source {
+        Source::Deployed(inputs) if inputs.parameters.values().any(Option::is_none) => {
+            " with the same secret parameters"
+        }
+        _ => "",
+    }
 }

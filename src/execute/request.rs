@@ -7,8 +7,8 @@ use crate::arn::S3Object;
 use crate::cloud::{self, Cloud, Encryption, NewChangeSet, Reply, Storage, TemplateLocation};
 use crate::digest::digest;
 use crate::error::Error;
-use crate::plan::{Deployment, StackId};
-use crate::survey::Survey;
+use crate::plan::{DeployOptions, Deployment, StackId};
+use crate::survey::{Survey, notification_arns};
 use crate::target::Asset;
 use crate::template::bucket::MAX_BODY_BYTES;
 use crate::template::intermediate::{Rendered, render};
@@ -31,6 +31,7 @@ impl<C: Cloud> StackRun<'_, C> {
             return Err(Error::failed(format!("stack {id} is {}, and has not been rolled back", stack.status))
                 .remedy("pass --disable-rollback to go on from there, or run `aws cloudformation rollback-stack`"));
         }
+        self.require_topics_left(survey, id)?;
         let published = self.project.target(id).template;
         let own = cloud::Access::own(id.region.clone());
         let place = match &self.inputs.deploy.s3_bucket {
@@ -39,10 +40,7 @@ impl<C: Cloud> StackRun<'_, C> {
         };
         let asset = |rendered: &Rendered| {
             let (bucket, access) = place.clone()?;
-            Some(Asset {
-                object: S3Object { bucket, key: format!("ngplan/{}.{}", digest([&rendered.text]), rendered.extension) },
-                access,
-            })
+            Some(Asset { object: S3Object { bucket, key: object_key(&self.inputs.deploy, rendered) }, access })
         };
         let url = |rendered: &Rendered| {
             asset(rendered).map(|asset| asset.object.url(id.region.as_deref().unwrap_or_default())).unwrap_or_default()
@@ -71,9 +69,20 @@ impl<C: Cloud> StackRun<'_, C> {
         Ok(package)
     }
 
+    /// A change set that names no topics keeps the stack's, so asking for none would be ignored in silence.
+    fn require_topics_left(&self, survey: &Survey, id: &StackId) -> Result<(), Error> {
+        let has_topics = survey.deployed.get(id).is_some_and(|stack| !stack.notification_arns.is_empty());
+        let wanted = notification_arns(self.inputs, &self.project.target(id));
+        if has_topics && wanted.is_some_and(|arns| arns.is_empty()) {
+            return Err(Error::usage(format!("an empty --notification-arns cannot remove the topics of {}", id.name))
+                .remedy("leave the flag out here, and remove them with your own deployment"));
+        }
+        Ok(())
+    }
+
     pub(super) async fn upload(&self, package: &Package) -> Reply<()> {
         for (Asset { object, access }, text) in &package.uploads {
-            self.cloud.client(access).await?.put_object(object, text, &Encryption::BucketDefault).await?;
+            self.cloud.client(access).await?.put_object(object, text, &encryption(&self.inputs.deploy)).await?;
         }
         Ok(())
     }
@@ -97,6 +106,7 @@ impl<C: Cloud> StackRun<'_, C> {
             of_cdk.chain(deployed.capabilities).chain(options.capabilities.clone()).collect();
         capabilities.sort();
         capabilities.dedup();
+        let topics = notification_arns(self.inputs, &target);
         NewChangeSet {
             stack: id.name.clone(),
             name: self.next_name(),
@@ -108,13 +118,28 @@ impl<C: Cloud> StackRun<'_, C> {
             tags,
             capabilities,
             role_arn: options.role_arn.clone().or(target.execution_role).or(deployed.role_arn),
-            notification_arns: if target.notification_arns.is_empty() {
-                deployed.notification_arns
-            } else {
-                target.notification_arns
-            },
+            notification_arns: topics.unwrap_or(deployed.notification_arns),
             rollback_triggers: deployed.rollback_triggers,
         }
+    }
+}
+
+/// The documented IAM policy allows `ngplan/*`, and a policy written for `--s3-prefix` allows all below the prefix.
+fn object_key(options: &DeployOptions, rendered: &Rendered) -> String {
+    let key = format!("ngplan/{}.{}", digest([&rendered.text]), rendered.extension);
+    match &options.s3_prefix {
+        Some(prefix) => format!("{}/{key}", prefix.trim_end_matches('/')),
+        None => key,
+    }
+}
+
+/// A bucket's policy may refuse any header but the one that the user's own tool sends. The AWS CLI always sends one,
+/// and the CDK names the default of its bucket.
+fn encryption(options: &DeployOptions) -> Encryption {
+    match (&options.kms_key_id, &options.s3_bucket) {
+        (Some(key), _) => Encryption::Kms(Some(key.clone())),
+        (None, Some(_)) => Encryption::Aes256,
+        (None, None) => Encryption::BucketDefault,
     }
 }
 

@@ -18,7 +18,7 @@ use crate::nodegroup::{Goal, NodegroupName, Property, Settings};
 pub use call::{Call, ConfigRequest, Request, VersionRequest};
 pub use finding::{Code, Edge, Finding, Severity};
 pub use shown::Shown;
-pub use source::{Binding, DeployOptions, Inputs, Source};
+pub use source::{Binding, DeployOptions, Inputs, Source, TagRule};
 
 pub const FORMAT_VERSION: &str = "1.0";
 

@@ -35,7 +35,11 @@ pub struct Inputs {
     /// Given parameters. The value is null for one that is NoEcho or may reach user data.
     pub parameters: BTreeMap<String, Option<String>>,
     pub parameters_file: Option<String>,
+    /// The file of `--parameter-overrides file://FILE`. Its values are in `parameters` too, and it is read again.
+    pub parameter_overrides_file: Option<String>,
     pub tags: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "TagRule::is_default")]
+    pub tag_rule: TagRule,
     pub remove_tags: Vec<String>,
     /// Logical ids of nodegroups whose launch template version is taken to change.
     pub expect_roll: Vec<String>,
@@ -48,8 +52,31 @@ pub struct Inputs {
 pub struct DeployOptions {
     pub capabilities: Vec<String>,
     pub role_arn: Option<String>,
+    /// The stack's SNS topics. When absent, it keeps those that it has.
+    pub notification_arns: Option<Vec<String>>,
     pub s3_bucket: Option<String>,
+    pub s3_prefix: Option<String>,
+    pub kms_key_id: Option<String>,
     pub disable_rollback: bool,
+}
+
+/// Which tags a stack ends up with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum TagRule {
+    /// Those of `tags`, the parameters file and the manifest, and the deployed ones that these leave out.
+    #[default]
+    KeepDeployed,
+    /// Those of `tags`, the parameters file and the manifest.
+    Exact,
+    /// Those of `tags`. If it is empty, a cloud assembly's stacks have the manifest's.
+    OnlyGiven,
+}
+
+impl TagRule {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[skip_serializing_none]

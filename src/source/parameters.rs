@@ -64,14 +64,9 @@ pub fn read(path: &Path) -> Result<ParameterFile, InputError> {
         return Err(malformed(root.line));
     }
     let listed = root.get("Parameters").unwrap_or(&root);
-    for item in listed
-        .items()
-        .iter()
-        .filter(|item| item.get_text("UsePreviousValue").is_none_or(|keeps| !keeps.eq_ignore_ascii_case("true")))
-    {
-        let pair = || Some((&**item.get_text("ParameterKey")?, &**item.get_text("ParameterValue")?));
-        let (name, value) =
-            item.text().and_then(|text| assignment(text)).or_else(pair).ok_or_else(|| malformed(item.line))?;
+    for item in listed.items().iter().filter(|item| !uses_previous_value(item)) {
+        let assigned = item.text().and_then(|text| assignment(text));
+        let (name, value) = assigned.or_else(|| key_and_value(item)).ok_or_else(|| malformed(item.line))?;
         add(name, value, item.line)?;
     }
     for (name, value) in root.get("Parameters").map_or(&[][..], Node::entries) {
@@ -81,6 +76,42 @@ pub fn read(path: &Path) -> Result<ParameterFile, InputError> {
         read.tags.insert(key.text.to_string(), value.text().ok_or_else(|| malformed(value.line))?.to_string());
     }
     Ok(read)
+}
+
+/// The JSON that `--parameter-overrides` takes. As in the AWS CLI, a configuration's `Tags` are not read, any name
+/// goes, and a name that a list repeats has its last value.
+pub fn overrides(origin: &str, text: &str) -> Result<BTreeMap<String, String>, InputError> {
+    let malformed = |line: u32| InputError::new(origin, "not a parameter", FORMS).at(line);
+    if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
+        let remedy = "--parameter-overrides takes JSON, as in the AWS CLI; --parameters-file reads other forms";
+        return Err(InputError::new(origin, "not JSON", remedy).at(error.line() as u32));
+    }
+    let root = parse(origin, text)?;
+    let mut values = BTreeMap::new();
+    if let Some(configured) = root.get("Parameters").filter(|parameters| parameters.is_map()) {
+        for (name, value) in configured.entries() {
+            values.insert(name.text.to_string(), value.text().ok_or_else(|| malformed(value.line))?.to_string());
+        }
+        return Ok(values);
+    }
+    let is_empty_map = root.is_map() && root.entries().is_empty();
+    if !is_empty_map && !matches!(root.kind, NodeKind::List(_)) {
+        return Err(malformed(root.line));
+    }
+    for item in root.items().iter().filter(|item| !uses_previous_value(item)) {
+        let assigned = item.text().and_then(|text| text.split_once('='));
+        let (name, value) = assigned.or_else(|| key_and_value(item)).ok_or_else(|| malformed(item.line))?;
+        values.insert(name.into(), value.into());
+    }
+    Ok(values)
+}
+
+fn uses_previous_value(item: &Node) -> bool {
+    item.get_text("UsePreviousValue").is_some_and(|keeps| keeps.eq_ignore_ascii_case("true"))
+}
+
+fn key_and_value(item: &Node) -> Option<(&str, &str)> {
+    Some((item.get_text("ParameterKey")?, item.get_text("ParameterValue")?))
 }
 
 /// A shell drops quotes and comments from such a line. Tools that pass it on as one word keep them in the value.

@@ -3,6 +3,7 @@
 mod assets;
 mod change_set;
 pub mod doctor;
+mod inputs;
 mod launch_templates;
 mod nested;
 mod nodegroups;
@@ -25,6 +26,8 @@ use crate::template::document::Node;
 use crate::template::resource_types::NODEGROUP;
 pub use assets::unpublished_assets;
 pub use change_set::{both_views, change_set};
+pub use inputs::notification_arns;
+use inputs::{changes_topics, keep_deployed_inputs, require_parameters};
 pub use nodegroups::{describe_updates, read_nodegroup, running_update};
 use skipped::Skipped;
 use ssm::SsmReader;
@@ -101,6 +104,9 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
     }
     let mut kept_tags = BTreeMap::new();
     for stack in new.stacks.iter_mut().filter(|stack| stack.is_root()) {
+        if stack.selected {
+            require_parameters(stack, deployed.get(&stack.root))?;
+        }
         if let Some(old) = old.root(&stack.root) {
             kept_tags.insert(stack.root.clone(), keep_deployed_inputs(stack, old, inputs));
         }
@@ -148,6 +154,9 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
     inspection.findings.extend(findings);
     for stack in &mut inspection.stacks {
         stack.kept_tags = kept_tags.remove(stack.id()).unwrap_or_default();
+        if let Some(deployed) = deployed.get(stack.id()) {
+            stack.differs |= changes_topics(inputs, &project.target(stack.id()), deployed);
+        }
     }
     add_bystanders(cloud, project, &deployed, &mut inspection).await?;
     Ok(Survey { inspection, old, new, deployed })
@@ -179,17 +188,6 @@ fn unread(stack: &StackId, nodegroup: impl std::fmt::Display) -> Finding {
         format!("the stack has nodegroup {nodegroup}, which was not found in EKS, so its live state is not checked");
     Finding::on_stack(Severity::Warning, Code::NotInspected, stack, message)
         .help("if it was deleted, updating it will fail: remove it from the template, or give it a new logical id")
-}
-
-/// A parameter or tag that is left out keeps its deployed value. Gives the keys of such tags.
-fn keep_deployed_inputs(new: &mut Stack, old: &Stack, inputs: &Inputs) -> Vec<String> {
-    for (name, value) in old.parameters.iter().filter(|(name, _)| new.template.parameters.contains_key(name.as_str())) {
-        new.parameters.entry(name.clone()).or_insert_with(|| value.clone());
-    }
-    let is_kept = |key: &&String| !new.tags.contains_key(*key) && !inputs.remove_tags.contains(key);
-    let kept: Vec<String> = old.tags.keys().filter(is_kept).cloned().collect();
-    new.tags.extend(kept.iter().map(|key| (key.clone(), old.tags[key].clone())));
-    kept
 }
 
 /// What a deployment would run into: other people's change sets, and importers outside the app.
