@@ -39,12 +39,13 @@ fn may_show(error: &clap::Error, word: &str) -> bool {
 }
 
 fn is_flag(word: &str) -> bool {
-    word.starts_with('-') && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c))
+    let has_dashes = word.starts_with("--") || (word.starts_with('-') && word.len() == 2);
+    has_dashes && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c))
 }
 
-/// clap writes such a flag as `--capabilities <CAPABILITY>...`.
+/// clap writes such a flag as `--capabilities [<CAPABILITY>...]`.
 fn is_about_list(error: &clap::Error) -> bool {
-    error.get(ContextKind::InvalidArg).is_some_and(|flag| flag.to_string().ends_with("..."))
+    error.get(ContextKind::InvalidArg).is_some_and(|flag| flag.to_string().contains("..."))
 }
 
 fn position_of(word: &str, arguments: &[String]) -> Option<usize> {
