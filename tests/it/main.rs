@@ -4,6 +4,7 @@ mod apps;
 mod apps_offline;
 mod change_set;
 mod custom_resource;
+mod deploy_flags;
 mod direct;
 mod docs;
 mod doctor;

@@ -1,0 +1,311 @@
+//! The flags of `aws cloudformation deploy` and `cdk deploy`, pasted after ngplan's commands.
+
+use ngplan_sim::{Action, Assembly, Encryption, Sim, Switches, World};
+use serde_json::{Value, json};
+
+use crate::apps::copy;
+use crate::stack::{assert_arrived, assert_writes_nothing, ngplan, rolls};
+use crate::support::Workspace;
+use crate::templates::{AFTER, BEFORE, Edit, compare, deployed, in_every_mode, nodes};
+
+const TOPIC: &str = "arn:aws:sns:eu-west-1:111122223333:events";
+const SECRET: &str = "Token: {Type: String, NoEcho: true}";
+
+/// The release and a label come from parameters.
+fn parameterized() -> String {
+    let template = BEFORE.edit("7.40.0", "!Ref Release").set("Labels: {tier: !Ref Tier}");
+    template
+        .with_parameter("Release: {Type: String, Default: one}")
+        .with_parameter("Tier: {Type: String, Default: web}")
+}
+
+fn tags_of(sim: &Sim, stack: &str) -> Value {
+    json!(sim.world().stack(stack).tags())
+}
+
+fn inputs_of(sim: &Sim, action: Action) -> Vec<Value> {
+    sim.world().writes().into_iter().filter(|write| write.action == action).map(|write| write.input).collect()
+}
+
+fn encryption_headers(upload: &Value) -> Value {
+    json!([upload["ServerSideEncryption"], upload["SSEKMSKeyId"]])
+}
+
+fn deploy_before_and_publish_after(sim: &Sim, workspace: &Workspace) -> Assembly {
+    let [before, after] = ["before", "after"].map(|side| Assembly::read(workspace.path(side)));
+    sim.world().publish_assets(&before);
+    sim.world().publish_assets(&after);
+    sim.world().deploy_assembly(&before).assert_succeeded();
+    after
+}
+
+#[test]
+fn a_pasted_command_prepares_the_same_deployment() {
+    in_every_mode(|switches| {
+        let template = parameterized();
+        let (sim, workspace) = deployed(switches, &nodes(&template).tag("team", "a").tag("old", "x"));
+        let flags = format!(
+            "--template-file t.yaml --stack-name Nodes --parameter-overrides Release=two=2 Tier=api Other=1 \
+             --tags team=b 'cost centre=7' --capabilities CAPABILITY_IAM CAPABILITY_NAMED_IAM --force-upload \
+             --notification-arns {TOPIC} --no-disable-rollback --fail-on-empty-changeset --no-cli-pager --output json \
+             --color off --cli-read-timeout 0"
+        );
+        workspace.write("t.yaml", &template).run(&format!("prepare {flags} --yes")).exits(0).never_says("tag-kept");
+        assert_eq!(tags_of(&sim, "Nodes"), json!({"team": "b", "cost centre": "7"}));
+        assert_eq!(sim.world().stack("Nodes").notification_arns(), [TOPIC]);
+        assert_writes_nothing(&sim, || workspace.run(&format!("prepare {flags} --yes")).exits(0));
+        let own = nodes(&template).parameter("Release", "two=2").parameter("Tier", "api");
+        sim.deploy(&own.tag("team", "b").tag("cost centre", "7")).assert_succeeded();
+        assert_eq!(rolls(&sim), [1]);
+    });
+}
+
+#[test]
+fn every_form_of_parameters_gives_the_same_plan() {
+    let (_sim, workspace) = deployed(Switches::default(), &nodes(&parameterized()));
+    let stacks = |flags: &str| ngplan(&workspace, "plan", &parameterized(), flags).exits(0).json()["stacks"].clone();
+    let expected = stacks("--parameter Release=two");
+    assert_ne!(stacks(""), expected);
+    for document in [
+        r#"["Release=one", "Release=two", "not declared=1"]"#,
+        r#"[{"ParameterKey": "Release", "ParameterValue": "two"}]"#,
+        r#"{"Parameters": {"Release": "two", "Other": "1"}, "Tags": {"unread": "by the AWS CLI"}}"#,
+    ] {
+        workspace.write("p.json", document);
+        assert_eq!(stacks("--parameter-overrides file://p.json"), expected, "{document}");
+        assert_eq!(stacks(&format!("--parameter-overrides '{document}'")), expected, "{document}");
+    }
+    for flags in [
+        "--parameter-overrides Tier=api --parameter-overrides Release=two",
+        "--parameter-overrides Release=two Nodes:Tier=api",
+        "--parameters Release=three --parameters Nodes:Release=two",
+    ] {
+        assert_eq!(stacks(flags), expected, "{flags}");
+    }
+    let plan = |flags: &str| ngplan(&workspace, "plan", &parameterized(), flags);
+    plan("--parameter-overrides file://p.json --parameter Release=x").exits(2).says("give it once");
+    workspace.write("p.json", "Release=hunter2");
+    plan("--parameter-overrides file://p.json").exits(1).says("p.json:1").never_says("hunter2");
+}
+
+#[test]
+fn only_the_whole_set_flags_remove_a_tag_that_is_left_out() {
+    for (flags, expected) in [
+        ("--tag a=2", json!({"a": "2", "b": "1"})),
+        ("--tags a=2", json!({"a": "2"})),
+        ("--tags a=2 -t c=3", json!({"a": "2", "c": "3"})),
+        ("--tags", json!({})),
+        ("--tags file://tags.json", json!({"d": "4"})),
+        ("--parameters-file c.json", json!({"a": "1", "b": "1", "e": "5"})),
+        ("--parameters-file c.json --exact-tags --tag a=2", json!({"a": "2", "e": "5"})),
+        ("--parameters-file c.json --tags a=2", json!({"a": "2"})),
+    ] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE).tag("a", "1").tag("b", "1"));
+        workspace.write("tags.json", r#"["d=4"]"#).write("c.json", r#"{"Tags": {"e": "5"}}"#);
+        ngplan(&workspace, "apply", BEFORE, flags).exits(0);
+        assert_eq!(tags_of(&sim, "Nodes"), expected, "{flags}");
+    }
+}
+
+#[test]
+fn a_tag_that_a_cdk_app_drops_goes_before_the_roll() {
+    let sim = Sim::start(World::new(Switches::default()));
+    let workspace = Workspace::against(&sim);
+    copy(&workspace, "tag-bump", &|name, text| {
+        if name != "before/manifest.json" {
+            return text;
+        }
+        let mut manifest: Value = serde_json::from_str(&text).unwrap();
+        manifest["artifacts"]["Platform"]["properties"]["tags"]["dropped"] = json!("x");
+        manifest.to_string()
+    });
+    let after = deploy_before_and_publish_after(&sim, &workspace);
+    workspace.run("plan after").exits(0).says("stack-tag-kept").says("--tags or --exact-tags");
+    let stacks = |flags: &str| workspace.run(&format!("plan after --format json {flags}")).json()["stacks"].clone();
+    assert_eq!(stacks("--tags"), stacks("--exact-tags"));
+    assert_ne!(stacks("--tags a=1"), stacks("--exact-tags --tag a=1"));
+    workspace.run("prepare after --exact-tags --yes").exits(0).never_says("stack-tag-kept");
+    sim.world().deploy_assembly(&after).assert_succeeded();
+    assert_eq!(rolls(&sim), [1]);
+}
+
+#[test]
+fn a_flag_that_cannot_apply_is_refused_by_name_and_nothing_is_written() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE).with("NotificationARNs", json!([TOPIC])));
+    for (flags, remedy) in [
+        ("--no-execute-changeset", "ngplan plan"),
+        ("--endpoint-url http://127.0.0.1:9", "AWS_ENDPOINT_URL"),
+        ("--ca-bundle ca.pem", "AWS_CA_BUNDLE"),
+        ("--no-verify-ssl", "AWS_CA_BUNDLE"),
+        ("--no-sign-request", "credentials"),
+        ("--notification-arns", "your own deployment"),
+    ] {
+        let flag = flags.split(' ').next().unwrap();
+        for command in ["prepare", "apply"] {
+            assert_writes_nothing(&sim, || ngplan(&workspace, command, AFTER, flags).exits(2).says(flag).says(remedy));
+        }
+    }
+    ngplan(&workspace, "plan", AFTER, "--no-execute-changeset").exits(0);
+    ngplan(&workspace, "apply", AFTER, "--route direct --fail-on-empty-changeset").exits(2).says("direct route");
+    workspace.run("apply --stack-name Nodes --change-set-name c --tags a=1").exits(2).says("--tags needs a template");
+}
+
+#[test]
+fn only_apply_fails_on_an_empty_change_set_and_only_when_asked() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    ngplan(&workspace, "prepare", BEFORE, "--fail-on-empty-changeset").exits(0);
+    ngplan(&workspace, "apply", BEFORE, "--fail-on-empty-changeset").exits(1).says("no changes to deploy");
+    ngplan(&workspace, "apply", BEFORE, "--fail-on-empty-changeset --no-fail-on-empty-changeset").exits(0);
+    // A new topic alone is something to deploy, whatever CloudFormation then makes of it.
+    ngplan(&workspace, "apply", BEFORE, &format!("--notification-arns {TOPIC}")).exits(0);
+    assert!(inputs_of(&sim, Action::CreateChangeSet).last().unwrap().to_string().contains(TOPIC));
+}
+
+#[test]
+fn a_list_never_swallows_the_template_in_silence() {
+    let workspace = Workspace::offline();
+    for list in
+        ["--parameter-overrides A=1", "--tags a=1", "--capabilities CAPABILITY_IAM", "--notification-arns arn:a"]
+    {
+        workspace.write("t.yaml", AFTER).run(&format!("plan {list} t.yaml --first-deploy")).exits(2).says("template");
+    }
+    workspace.run("plan --parameters ClusterName=a t.yaml --first-deploy").exits(0);
+    workspace.run("plan t.yaml --template-file t.yaml --first-deploy").exits(2).says("cannot be used with");
+}
+
+#[test]
+fn no_usage_error_repeats_a_value() {
+    let workspace = Workspace::offline();
+    workspace.write("t.yaml", AFTER);
+    for line in [
+        "plan t.yaml --stack-name S --parameter A=1 Token=hunter2",
+        "plan t.yaml --stack-name S --parameter Token hunter2",
+        "plan t.yaml --stack-name S --parameter Token= -- -hunter2",
+        "plan t.yaml --stack-name S --paramter Token=hunter2",
+        "plan t.yaml --stack-name S --paramter=Token=hunter2",
+        "plan t.yaml --stack-name S '--parameter Token hunter2'",
+        "plan t.yaml --stack-name S --parameter-overrides Token=a hunter2",
+        "plan t.yaml --stack-name S --parameter-overrides '[\"Token=hunter2\"'",
+        "plan t.yaml --stack-name S --parameter-overrides '{\"Token\": \"hunter2\"}'",
+        "plan t.yaml --stack-name S --capabilities CAPABILITY_IAM Token=hunter2",
+        "plan t.yaml --stack-name S --capabilities CAPABILITY_IAM hunter2",
+        "plan t.yaml --stack-name S --notification-arns Token=hunter2",
+        "plan t.yaml --stack-name S --timeout Token=hunter2",
+        "apply t.yaml --stack-name S --yes=hunter2",
+        "plan Token=hunter2 --stack-name S",
+        "Token=hunter2 plan",
+    ] {
+        workspace.run(line).exits(2).never_says("hunter2");
+    }
+    workspace.run("plan t.yaml --stack-name S Token=hunter2").says("<argument 5>");
+    workspace.run("plan t.yaml --paramter A=1").says("'--paramter'").says("'--parameter");
+    workspace.run("plan t.yaml --format jsno").says("'jsno'");
+}
+
+#[test]
+fn a_required_parameter_without_a_value_is_found_when_planning() {
+    let (sim, workspace) =
+        deployed(Switches::default(), &nodes(&BEFORE.with_parameter(SECRET)).parameter("Token", "x"));
+    let new = AFTER.with_parameter(SECRET).with_parameter("Owner: {Type: String}");
+    for command in ["plan", "prepare", "apply"] {
+        let run = || ngplan(&workspace, command, &new, "").exits(1).says("t.yaml:4: Owner").never_says("Token");
+        assert_writes_nothing(&sim, run);
+    }
+    compare(BEFORE, &new, "").exits(0);
+    ngplan(&workspace, "apply", &new, "--parameter-overrides Owner=").exits(0);
+    assert_arrived(&sim, &new);
+}
+
+#[test]
+fn a_saved_plan_carries_the_flags_and_no_secret() {
+    let template = parameterized().with_parameter(SECRET);
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&template).parameter("Token", "x").tag("old", "x"));
+    let save = |overrides: &str| {
+        let flags = format!("--out plan.json --parameter-overrides {overrides} --tags a=1 --notification-arns {TOPIC}");
+        ngplan(&workspace, "plan", &template, &flags).exits(0).never_says("hunter2");
+        let saved: Value = serde_json::from_str(&workspace.read("plan.json")).unwrap();
+        // This is the field that every ngplan reads, and null makes each of them ask for the value.
+        assert_eq!(saved["source"]["parameters"], json!({"Release": "two", "Token": null}));
+    };
+    save("Release=two Token=hunter2 Undeclared=hunter2");
+    workspace.run("apply --plan plan.json --yes").exits(2).says("--parameter Token=");
+    workspace.write("p.json", r#"["Release=two", "Token=hunter2", "Undeclared=hunter2"]"#);
+    save("file://p.json");
+    workspace.run("apply --plan plan.json --tags a=2 --yes").exits(5);
+    workspace.write("p.json", r#"["Release=three", "Token=hunter2"]"#).run("apply --plan plan.json --yes").exits(5);
+    workspace.write("p.json", r#"["Release=two", "Token=hunter2"]"#).run("apply --plan plan.json --yes").exits(0);
+    assert_eq!(tags_of(&sim, "Nodes"), json!({"a": "1"}));
+    assert_eq!(sim.world().stack("Nodes").notification_arns(), [TOPIC]);
+    assert!(inputs_of(&sim, Action::CreateChangeSet).last().unwrap().to_string().contains("hunter2"));
+}
+
+#[test]
+fn uploads_have_the_prefix_and_the_encryption_of_the_aws_cli() {
+    let large = format!("{AFTER}Metadata: {{Padding: {}}}\n", "x".repeat(52_000));
+    for (flags, folder, headers) in [
+        ("", "ngplan/", json!(["AES256", null])),
+        ("--s3-prefix '' --kms-key-id ''", "ngplan/", json!(["AES256", null])),
+        ("--s3-prefix ci/nodes/ --kms-key-id alias/ci", "ci/nodes/ngplan/", json!(["aws:kms", "alias/ci"])),
+    ] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+        sim.world().add_bucket("artifacts");
+        ngplan(&workspace, "prepare", &large, &format!("--s3-bucket artifacts {flags}")).exits(0);
+        let upload = &inputs_of(&sim, Action::PutObject)[0];
+        assert!(upload["Key"].as_str().unwrap().starts_with(folder), "{}", upload["Key"]);
+        assert_eq!(encryption_headers(upload), headers);
+    }
+}
+
+#[test]
+fn an_upload_to_a_cdk_bucket_names_the_buckets_own_key() {
+    let sim = Sim::start(World::new(Switches::default()));
+    let workspace = Workspace::against(&sim);
+    copy(&workspace, "tag-bump", &|name, text| {
+        if name != "after/Platform.template.json" {
+            return text;
+        }
+        let mut template: Value = serde_json::from_str(&text).unwrap();
+        template["Metadata"]["Padding"] = json!("x".repeat(52_000));
+        template.to_string()
+    });
+    deploy_before_and_publish_after(&sim, &workspace);
+    let assets: Value = serde_json::from_str(&workspace.read("after/Platform.assets.json")).unwrap();
+    let first = |map: &Value| map.as_object().unwrap().values().next().unwrap().clone();
+    let home = sim.world().home().clone();
+    let bucket = first(&first(&assets["files"])["destinations"])["bucketName"].as_str().unwrap().to_owned();
+    let bucket = bucket.replace("${AWS::AccountId}", &home.account).replace("${AWS::Region}", &home.region);
+    sim.world().set_bucket_encryption(&bucket, Encryption::Kms { key_id: Some("staging".into()) });
+    workspace.run("prepare after --exact-tags --yes").exits(0);
+    assert_eq!(encryption_headers(&inputs_of(&sim, Action::PutObject)[0]), json!(["aws:kms", "staging"]));
+}
+
+#[test]
+fn the_next_step_asks_for_the_same_flags() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    let region = sim.world().home().region.clone();
+    workspace.write("t.yaml", AFTER);
+    for flags in
+        ["--tags", "--exact-tags", "--parameter-overrides A=1", "--s3-bucket b", "--parameters ClusterName=prod"]
+    {
+        let run = workspace.run(&format!("plan --template-file t.yaml --stack-name Nodes --region {region} {flags}"));
+        run.says(&format!("`ngplan prepare t.yaml --stack-name Nodes --region {region}` with the same inputs"));
+    }
+}
+
+#[test]
+fn a_roll_of_over_an_hour_that_is_left_to_the_user_names_apply() {
+    const CODE: &str = "roll-outlasts-wait";
+    let sized = |template: &str, size: u32| {
+        template.edit("DesiredSize: 3", &format!("DesiredSize: {size}")).edit("MaxSize: 12", "MaxSize: 20")
+    };
+    let (_sim, workspace) = deployed(Switches::default(), &nodes(&sized(BEFORE, 13)));
+    let new = sized(AFTER, 13);
+    ngplan(&workspace, "plan", &new, "").exits(0).says(CODE).says("65 minutes").says("`ngplan apply`");
+    ngplan(&workspace, "plan", &new.set("UpdateConfig: {MaxUnavailable: 2}"), "").exits(0).never_says(CODE);
+    // Here the roll comes first, so `prepare` is the one that waits for it.
+    ngplan(&workspace, "plan", &new, "--order version-first").exits(0).never_says(CODE);
+    ngplan(&workspace, "prepare", &new, "").exits(0).says(CODE);
+    ngplan(&workspace, "apply", &new, "").exits(0).never_says(CODE);
+    compare(&sized(BEFORE, 13), &new, "").says(CODE);
+    compare(&sized(BEFORE, 12), &sized(AFTER, 12), "").never_says(CODE);
+}
