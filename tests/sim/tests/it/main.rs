@@ -10,6 +10,7 @@ mod replacement;
 mod runtime;
 mod s3;
 mod server;
+mod sizes;
 mod spelling;
 mod ssm;
 mod stacks;

@@ -47,7 +47,8 @@ impl World {
         let text = |name: &str| properties[name].as_str().map(str::to_owned);
         let list = |name: &str| properties.get(name).map(|list| texts(list).map(str::to_owned).collect::<Vec<_>>());
         let mut scaling = Scaling::default().patched(model.scaling);
-        if model.scaling.desired_size.is_none() {
+        // A successor inherits no size from the nodegroup that it replaces.
+        if !properties["ScalingConfig"].is_null() && model.scaling.desired_size.is_none() {
             scaling.desired_size = scaling.min_size;
         }
         let (identity, mut tags) = (&site.definition.identity, model.tags);
