@@ -4,6 +4,9 @@ use std::fmt;
 
 pub(crate) type Answer = Result<serde_json::Value, ApiError>;
 
+const SILENCE: &str = "Silence";
+const BARE_STATUS: &str = "BareStatus";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ApiError {
     /// The HTTP status; 0 when no reply arrives.
@@ -17,13 +20,30 @@ impl ApiError {
         Self { status, code, message: message.into() }
     }
 
-    /// True when the connection dropped, so that the caller cannot know whether the request took effect.
+    /// True when the connection dropped or stayed silent, so that the caller cannot know whether the request took effect.
     pub fn is_lost_reply(&self) -> bool {
         self.status == 0
     }
 
     pub(crate) fn lost_reply() -> Self {
         Self::new(0, "LostReply", "the connection closed before a reply arrived")
+    }
+
+    pub(crate) fn silence() -> Self {
+        Self::new(0, SILENCE, "no reply arrived")
+    }
+
+    pub(crate) fn is_silence(&self) -> bool {
+        self.code == SILENCE
+    }
+
+    pub(crate) fn bare_status(status: u16) -> Self {
+        Self::new(status, BARE_STATUS, format!("a proxy answered with HTTP status {status}"))
+    }
+
+    /// True when something other than AWS answered, so that the reply has a status but no error code.
+    pub fn is_bare_status(&self) -> bool {
+        self.code == BARE_STATUS
     }
 
     pub(crate) fn invalid_parameter(message: impl Into<String>) -> Self {

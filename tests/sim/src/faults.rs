@@ -1,5 +1,6 @@
 //! Faults and hooks that a test puts in the way of the program under test.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -7,6 +8,9 @@ use serde_json::Value;
 
 use crate::ssm::parameter_arn;
 use crate::{Action, ApiError, Caller, Service, World};
+
+/// The token that leads back to the first page of any listing.
+const FIRST_PAGE_AGAIN: &str = "first-page-again";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -19,6 +23,14 @@ pub enum Effect {
     /// The answer is the one of this long ago. Affects DescribeNodegroup, DescribeUpdate, ListUpdates and the status
     /// in DescribeStacks.
     Stale(Duration),
+    /// A proxy answers with an HTML page and this status. The request never reaches AWS.
+    BareStatus(u16),
+    /// A listing of CloudFormation, EKS or EC2 comes with a token that leads to the same page.
+    RepeatToken,
+    /// The connection stays open and no answer comes. The request is logged as refused, and has no effect.
+    Silence,
+    /// ResourceNotFoundException, as from a DescribeUpdate that has not yet heard of the update.
+    NotFound,
 }
 
 /// An effect and the requests that get it. It lasts until `times` runs out or the faults are cleared.
@@ -165,17 +177,17 @@ impl Effect {
         use Service::*;
         const EXPIRED: &str = "The security token included in the request is expired";
         Some(match (self, action.service()) {
-            (Self::LoseReply | Self::Stale(_), _) => return None,
-            (Self::Deny, Eks | Lambda) => ApiError::new(403, "AccessDeniedException", denial(caller, action, input)),
-            (Self::Deny, Ec2) => {
-                let message =
-                    format!("You are not authorized to perform this operation. {}", denial(caller, action, input));
-                ApiError::new(403, "UnauthorizedOperation", message)
+            (Self::LoseReply | Self::Stale(_) | Self::RepeatToken, _) => return None,
+            (Self::BareStatus(status), _) => ApiError::bare_status(status),
+            (Self::Silence, _) => ApiError::silence(),
+            (Self::NotFound, _) => match input["updateId"].as_str() {
+                Some(id) => ApiError::not_found(format!("No update found for ID: {id}")),
+                None => ApiError::not_found("The requested resource was not found."),
+            },
+            (Self::Deny, _) => {
+                let (permission, resource) = permission_for(caller, action, input);
+                access_denied(action, denial(caller, &permission, &resource))
             }
-            (Self::Deny, CloudControl | Ssm) => {
-                ApiError::new(400, "AccessDeniedException", denial(caller, action, input))
-            }
-            (Self::Deny, _) => ApiError::new(403, "AccessDenied", denial(caller, action, input)),
             (Self::Throttle, Eks | Lambda) => ApiError::new(429, "TooManyRequestsException", "Too Many Requests"),
             (Self::Throttle, Ec2) => ApiError::new(503, "RequestLimitExceeded", "Request limit exceeded."),
             (Self::Throttle, CloudControl | Ssm) => ApiError::new(400, "ThrottlingException", "Rate exceeded"),
@@ -195,7 +207,57 @@ impl Effect {
     }
 }
 
-fn denial(caller: &Caller, action: Action, input: &Value) -> String {
+/// The member that holds the token, if the action is a listing.
+fn token_member(action: Action) -> Option<&'static str> {
+    use Action::*;
+    match action {
+        ListUpdates => Some("nextToken"),
+        DescribeChangeSet
+        | DescribeLaunchTemplates
+        | DescribeLaunchTemplateVersions
+        | DescribeStackEvents
+        | DescribeStacks
+        | ListChangeSets
+        | ListExports
+        | ListImports
+        | ListStackResources => Some("NextToken"),
+        _ => None,
+    }
+}
+
+pub(crate) fn repeat_token(action: Action, input: &Value, output: &mut Value) {
+    if let Some(member) = token_member(action) {
+        output[member] = input[member].as_str().unwrap_or(FIRST_PAGE_AGAIN).into();
+    }
+}
+
+/// The token stays valid after the fault has ended.
+pub(crate) fn without_repeated_token(action: Action, input: &Value) -> Cow<'_, Value> {
+    match (token_member(action), input) {
+        (Some(member), Value::Object(members)) if input[member] == FIRST_PAGE_AGAIN => {
+            let mut members = members.clone();
+            members.remove(member);
+            Cow::Owned(members.into())
+        }
+        _ => Cow::Borrowed(input),
+    }
+}
+
+/// A denial in the form of the action's service.
+pub(crate) fn access_denied(action: Action, message: String) -> ApiError {
+    match action.service() {
+        Service::Eks | Service::Lambda => ApiError::new(403, "AccessDeniedException", message),
+        Service::Ec2 => {
+            let message = format!("You are not authorized to perform this operation. {message}");
+            ApiError::new(403, "UnauthorizedOperation", message)
+        }
+        Service::CloudControl | Service::Ssm => ApiError::new(400, "AccessDeniedException", message),
+        _ => ApiError::new(403, "AccessDenied", message),
+    }
+}
+
+/// The IAM action that a request needs, and the resource that it needs it on.
+pub(crate) fn permission_for(caller: &Caller, action: Action, input: &Value) -> (String, String) {
     let field = |name: &str| input[name].as_str();
     let environment = &caller.environment;
     let resource = if let Some(arn) = field("resourceArn").or(field("RoleArn")).or(field("FunctionName")) {
@@ -221,9 +283,13 @@ fn denial(caller: &Caller, action: Action, input: &Value) -> String {
     let action_name = match action {
         Action::Invoke => "InvokeFunction".into(),
         Action::GetObject | Action::HeadObject if field("VersionId").is_some() => "GetObjectVersion".into(),
+        Action::HeadObject => "GetObject".into(),
         _ => action.to_string(),
     };
-    let permission = format!("{}:{action_name}", action.service().iam_prefix());
+    (format!("{}:{action_name}", action.service().iam_prefix()), resource)
+}
+
+pub(crate) fn denial(caller: &Caller, permission: &str, resource: &str) -> String {
     format!(
         "User: {} is not authorized to perform: {permission} on resource: {resource} \
          because no identity-based policy allows the {permission} action",

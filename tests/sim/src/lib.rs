@@ -12,6 +12,7 @@ mod eks;
 mod endpoint;
 mod error;
 mod faults;
+mod iam;
 mod ids;
 mod lambda;
 mod launch_template;

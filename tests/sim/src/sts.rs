@@ -50,10 +50,11 @@ impl World {
         Caller { role: role.cloned(), ..Caller::client(Environment::new(account, region)) }
     }
 
-    pub(crate) fn assume_role(&mut self, input: &Value) -> Answer {
+    pub(crate) fn assume_role(&mut self, caller: &Caller, input: &Value) -> Answer {
         let AssumeRole { role_arn, role_session_name, duration_seconds } = parse(input)?;
         let (account, role) =
             split_role_arn(role_arn).ok_or_else(|| ApiError::validation(format!("{role_arn} is invalid")))?;
+        self.check_trust(caller, role_arn, input)?;
         let access_key = format!("SIMROLE{:013}", self.sessions.len());
         self.sessions.insert(access_key.clone(), role_arn.to_owned());
         Ok(json!({

@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::cfn::CloudFormation;
 use crate::eks::Eks;
 use crate::error::Answer;
-use crate::faults::{Faults, Moment};
+use crate::faults::{Faults, Moment, repeat_token, without_repeated_token};
+use crate::iam::Iam;
 use crate::ids::Ids;
 use crate::lambda::Lambda;
 use crate::s3::Buckets;
@@ -39,6 +40,7 @@ pub struct World {
     pub(crate) eks: Eks,
     pub(crate) launch_templates: Vec<LaunchTemplate>,
     pub(crate) sessions: Sessions,
+    pub(crate) iam: Iam,
     pub(crate) buckets: Buckets,
     pub(crate) parameter_store: ParameterStore,
     pub(crate) secrets: Secrets,
@@ -71,6 +73,7 @@ impl World {
             eks: Eks::default(),
             launch_templates: Vec::new(),
             sessions: Sessions::default(),
+            iam: Iam::default(),
             buckets: Buckets::default(),
             parameter_store: ParameterStore::new(),
             secrets: Secrets::new(),
@@ -166,10 +169,16 @@ impl World {
             Some(Effect::Stale(lag)) => self.now.saturating_sub(lag),
             _ => self.now,
         };
-        let answer = match effect.and_then(|effect| effect.refusal(caller, action, &input)) {
+        let mut answer = match effect.and_then(|effect| effect.refusal(caller, action, &input)) {
             Some(refusal) => Err(refusal),
-            None => self.dispatch(caller, action, &input, as_of).map(without_nulls),
+            None => self
+                .authorize(caller, action, &input)
+                .and_then(|()| self.dispatch(caller, action, &without_repeated_token(action, &input), as_of))
+                .map(without_nulls),
         };
+        if let (Some(Effect::RepeatToken), Ok(output)) = (effect, &mut answer) {
+            repeat_token(action, &input, output);
+        }
         let lost = effect == Some(Effect::LoseReply);
         let outcome = match &answer {
             Err(error) => Outcome::Refused(error.clone()),
@@ -191,7 +200,7 @@ impl World {
             Action::UntagResource => self.untag_resource(environment, input),
             Action::UpdateNodegroupConfig => self.update_nodegroup_config(caller, input),
             Action::UpdateNodegroupVersion => self.update_nodegroup_version(caller, input),
-            Action::AssumeRole => self.assume_role(input),
+            Action::AssumeRole => self.assume_role(caller, input),
             Action::GetCallerIdentity => Ok(crate::sts::caller_identity(caller)),
             Action::GetResource => self.get_resource(environment, input),
             Action::GetParameter => self.get_parameter(environment, input),

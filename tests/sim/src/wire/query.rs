@@ -54,6 +54,7 @@ fn typed(name: &str, text: &str) -> Option<Value> {
         "Capabilities" | "NotificationARNs" | "Parameters" | "ResourcesToSkip" | "RollbackTriggers" | "Tags" => {
             json!([])
         }
+        "PolicyArns" | "TransitiveTagKeys" => json!([]),
         "RollbackConfiguration" => json!({}),
         _ => text.into(),
     })

@@ -17,6 +17,20 @@ pub fn send_with_headers(
     headers: &str,
     body: &str,
 ) -> String {
+    let mut reply = String::new();
+    start_request(sim, access_key, service, request_line, headers, body).read_to_string(&mut reply).unwrap();
+    reply
+}
+
+/// Sends a request, and leaves its reply unread.
+pub fn start_request(
+    sim: &Sim,
+    access_key: &str,
+    service: &str,
+    request_line: &str,
+    headers: &str,
+    body: &str,
+) -> TcpStream {
     let mut stream = TcpStream::connect(sim.endpoint().trim_start_matches("http://")).unwrap();
     let scope = format!("{access_key}/20270101/eu-west-1/{service}/aws4_request");
     let request = format!(
@@ -25,9 +39,7 @@ pub fn send_with_headers(
         body.len()
     );
     stream.write_all(request.as_bytes()).unwrap();
-    let mut reply = String::new();
-    stream.read_to_string(&mut reply).unwrap();
-    reply
+    stream
 }
 
 #[test]
