@@ -45,6 +45,7 @@ pub enum Action {
     DeleteChangeSet,
     DeleteStack,
     DescribeChangeSet,
+    DescribeEvents,
     DescribeStackEvents,
     DescribeStacks,
     ExecuteChangeSet,
@@ -94,6 +95,7 @@ impl Action {
             | CreateChangeSet
             | DeleteChangeSet
             | DescribeChangeSet
+            | DescribeEvents
             | DescribeStackEvents
             | DescribeStacks
             | ExecuteChangeSet

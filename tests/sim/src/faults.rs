@@ -112,6 +112,7 @@ impl World {
         self.faults = Faults { writes_seen: self.faults.writes_seen, ..Faults::default() };
         self.eks.roll_failures.clear();
         self.cfn.planted_failures.clear();
+        self.cfn.planted_validation_errors.clear();
         self.duplicate_deliveries(0);
     }
 
@@ -213,6 +214,7 @@ fn token_member(action: Action) -> Option<&'static str> {
     match action {
         ListUpdates => Some("nextToken"),
         DescribeChangeSet
+        | DescribeEvents
         | DescribeLaunchTemplates
         | DescribeLaunchTemplateVersions
         | DescribeStackEvents

@@ -54,8 +54,8 @@ pub use s3::Encryption;
 pub use sim::{Sim, WorldGuard};
 pub use standalone::{CONTROL_PATH, Control, Standalone, Waits};
 pub use switches::{
-    CombinedWording, HandlerMode, KeyInBothLists, ListOrder, RepeatedKey, Ripple, StackTagForm, Switches,
-    TokenMismatch, TokenScope,
+    CombinedWording, HandlerMode, KeyInBothLists, ListOrder, RepeatedKey, Ripple, SiblingOutput, StackTagForm,
+    Switches, TokenMismatch, TokenScope,
 };
 pub use timing::{PageSizes, Timing};
 pub use world::World;

@@ -87,6 +87,10 @@ pub struct Switches {
     pub stack_tags_replace: bool,
     /// The view with values lists a respelt property too, with the same value before and after.
     pub values_view_lists_respellings: bool,
+
+    pub sibling_output: SiblingOutput,
+    /// With IncludeNestedStacks, an import in a TemplateURL gives a failed change set, instead of a refused request.
+    pub imported_template_url_fails_late: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,6 +180,22 @@ pub enum RepeatedKey {
     LastWins,
 }
 
+/// How a nested change set shows a value that comes from the output of a sibling which is in the change set too.
+/// In every form the properties that read it count as changed, and the create-only ones as replacing their resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiblingOutput {
+    /// `{{IntrinsicFunction:...}}` in the parameters and in the properties.
+    IntrinsicFunction,
+    /// `{{IntrinsicFunction:...}}` in the parameters, and `{{changeSet:KNOWN_AFTER_APPLY}}` in the properties.
+    KnownAfterApply,
+    /// The present value in both, unless the output really moves.
+    SameValue,
+}
+
+impl SiblingOutput {
+    pub const ALL: [Self; 3] = [Self::IntrinsicFunction, Self::KnownAfterApply, Self::SameValue];
+}
+
 impl Default for Switches {
     fn default() -> Self {
         Self::choose(&mut Chooser(None))
@@ -235,6 +255,8 @@ impl Switches {
             repeated_key: chooser.one_of([RepeatedKey::FirstWins, RepeatedKey::LastWins]),
             stack_tags_replace: chooser.flag(),
             values_view_lists_respellings: chooser.flag(),
+            sibling_output: chooser.one_of(SiblingOutput::ALL),
+            imported_template_url_fails_late: chooser.flag(),
             // A new switch goes last, so that every seed keeps the settings above.
         }
     }

@@ -221,6 +221,7 @@ impl World {
             Action::CreateChangeSet => self.answer_create_change_set(caller, input),
             Action::DeleteChangeSet => self.delete_change_set(environment, input),
             Action::DescribeChangeSet => self.describe_change_set(environment, input),
+            Action::DescribeEvents => self.describe_events(environment, input),
             Action::DescribeStackEvents => self.describe_stack_events(environment, input),
             Action::DescribeStacks => self.describe_stacks(environment, input, as_of),
             Action::ExecuteChangeSet => self.execute_change_set(environment, input),

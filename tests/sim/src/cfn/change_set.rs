@@ -10,12 +10,14 @@ use strum::Display;
 
 use super::StackStatus::*;
 use super::definition::{Definition, Options};
-use super::preview::Preview;
+use super::events::ValidationError;
+use super::placeholders::Placeholders;
+use super::preview::{IMPORTED_TEMPLATE_URL, Preview};
 use super::reads::describe_inputs;
 use super::views::View;
 use crate::error::Answer;
 use crate::shape::{page, parse};
-use crate::{ApiError, Caller, Environment, Origin, World};
+use crate::{ApiError, Caller, Environment, Origin, SiblingOutput, World};
 
 pub(super) const MAX_TEMPLATE_BODY: usize = 51_200;
 const NO_CHANGES: &str =
@@ -44,8 +46,10 @@ pub struct ChangeSet {
     pub(super) definition: Arc<Definition>,
     pub(super) ready_at: Duration,
     pub(super) parent: Option<usize>,
+    pub(super) created_at: Duration,
+    pub(super) validation_error: Option<ValidationError>,
     description: Option<String>,
-    created_at: Duration,
+    placeholders: Placeholders,
     include_nested: bool,
     creation_token: Option<String>,
     execution_token: Option<String>,
@@ -226,15 +230,22 @@ impl World {
             index
         });
         self.check_types_stay(stack, &definition)?;
+        let preview = self.preview(stack, definition.clone(), request.include_nested_stacks);
+        if !self.switches.imported_template_url_fails_late
+            && preview.as_ref().is_err_and(|problem| problem == IMPORTED_TEMPLATE_URL)
+        {
+            return Err(ApiError::validation(IMPORTED_TEMPLATE_URL));
+        }
 
-        let index = self.add_change_set(name, caller.origin, Some(stack), definition.clone(), None);
+        let index = self.add_change_set(name, caller.origin, Some(stack), definition, None);
         let change_set = &mut self.cfn.change_sets[index];
         change_set.include_nested = request.include_nested_stacks;
         (change_set.description, change_set.creation_token) = (request.description, request.client_token);
-        match self.preview(stack, definition, request.include_nested_stacks) {
+        match preview {
             Ok(preview) => self.fill_change_set(index, &preview),
-            Err(problem) => self.cfn.change_sets[index].failure = Some(problem),
+            Err(problem) => self.fail_change_set(index, problem),
         }
+        self.validate_early(index);
         Ok(json!({"Id": self.cfn.change_sets[index].id, "StackId": old.identity.id}))
     }
 
@@ -283,7 +294,9 @@ impl World {
             definition,
             ready_at: self.wake_after(self.timing.change_set),
             parent,
+            validation_error: None,
             description: None,
+            placeholders: Placeholders::default(),
             created_at: self.now(),
             include_nested: parent.is_some(),
             creation_token: None,
@@ -297,6 +310,16 @@ impl World {
     }
 
     fn fill_change_set(&mut self, index: usize, preview: &Preview) {
+        let change_set = &mut self.cfn.change_sets[index];
+        change_set.warning.clone_from(&preview.warning);
+        change_set.placeholders.clone_from(&preview.placeholders);
+        if let Some(problem) = &preview.failure {
+            self.fail_change_set(index, problem.clone());
+        } else if !preview.has_changes {
+            change_set.failure = Some(if preview.new.has_transform() { NO_UPDATES } else { NO_CHANGES }.into());
+        } else if change_set.parent.is_none() {
+            change_set.execution = Execution::Available;
+        }
         for (logical_id, change) in &preview.changes {
             let ChangeSet { include_nested, created_by, .. } = self.cfn.change_sets[index];
             let nested_id = change.nested.as_ref().filter(|_| include_nested).map(|child| {
@@ -311,12 +334,16 @@ impl World {
             self.cfn.change_sets[index].plain_view.extend(render(false));
             self.cfn.change_sets[index].values_view.extend(render(true));
         }
+    }
+
+    /// The change sets above it fail too, and say no more than which of their nested ones failed.
+    pub(super) fn fail_change_set(&mut self, index: usize, reason: String) {
         let change_set = &mut self.cfn.change_sets[index];
-        change_set.warning.clone_from(&preview.warning);
-        if !preview.has_changes {
-            change_set.failure = Some(if preview.new.has_transform() { NO_UPDATES } else { NO_CHANGES }.into());
-        } else if change_set.parent.is_none() {
-            change_set.execution = Execution::Available;
+        (change_set.failure, change_set.execution) = (Some(reason), Execution::Unavailable);
+        if let Some(parent) = change_set.parent {
+            let id = &change_set.id;
+            let pointer = format!("Nested change set {id} was not successfully created: Currently in FAILED.");
+            self.fail_change_set(parent, pointer);
         }
     }
 
@@ -375,6 +402,9 @@ impl World {
         let (changes, next_token) = page(changes, input["NextToken"].as_str(), self.page_sizes.changes)?;
         let mut output = self.summarize(index);
         describe_inputs(&change_set.definition, &mut output);
+        if self.switches.sibling_output != SiblingOutput::SameValue {
+            change_set.placeholders.show_in(&change_set.definition, &mut output["Parameters"]);
+        }
         (output["Changes"], output["NextToken"]) = (changes.into(), next_token.into());
         if with_values && change_set.failure.is_some() && self.switches.values_view_hides_failure_reason {
             output["StatusReason"] = Value::Null;

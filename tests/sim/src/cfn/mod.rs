@@ -9,10 +9,12 @@ mod definition;
 mod deletion;
 mod deployment;
 mod difference;
+mod events;
 mod handlers;
 mod lookup;
 mod operation;
 mod parameters;
+mod placeholders;
 mod preview;
 mod reads;
 mod references;
@@ -22,7 +24,7 @@ mod task;
 mod template;
 mod views;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 pub use assembly::Assembly;
 pub use change_set::{ChangeSet, Execution};
@@ -42,4 +44,6 @@ pub(crate) struct CloudFormation {
     custom_requests: Vec<CustomRequest>,
     /// Logical id and reason, for each operation that a test wants to fail.
     pub planted_failures: Vec<(String, String)>,
+    /// One for each of the next change sets.
+    pub planted_validation_errors: VecDeque<events::ValidationError>,
 }

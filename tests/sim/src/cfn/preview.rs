@@ -10,10 +10,13 @@ use strum::Display;
 use super::create_only::{forces_replacement, is_create_only};
 use super::definition::Definition;
 use super::lookup::{Outputs, Resources, evaluate_outputs, imports_among};
+use super::placeholders::{Placeholders, reads_of};
 use super::references::SsmValues;
 use super::template::{Edit, Evaluator, Read, UNKNOWN, is_unknown, members};
 use super::{Resource, StackStatus, schema};
-use crate::World;
+use crate::{Ripple, World};
+
+pub(super) const IMPORTED_TEMPLATE_URL: &str = "TemplateURL must be a supported URL.";
 
 /// The parts of a declaration, other than its properties, that a change set reports on.
 pub(super) const OTHER_ATTRIBUTES: [&str; 5] =
@@ -60,12 +63,14 @@ pub(super) struct PropertyChange {
     pub after: Value,
     /// With a placeholder for each of those attributes that moves.
     pub after_ripple: Value,
+    /// What a nested change set shows instead, when the property reads a parameter that it does not resolve.
+    pub overstated: Option<Value>,
 }
 
 impl PropertyChange {
     pub fn replacement(&self) -> Replacement {
         let new_resource = |cause: &Cause| matches!(cause, Cause::NewResource { certain: true, .. });
-        if self.create_only && self.listed_for_text {
+        if self.create_only && (self.listed_for_text || self.overstated.is_some()) {
             Replacement::True
         } else if !self.create_only || !self.value_changed && self.causes.is_empty() {
             Replacement::False
@@ -118,7 +123,26 @@ pub(super) struct Preview {
     pub warning: Option<String>,
     /// Whether CloudFormation sees any reason to deploy.
     pub has_changes: bool,
+    /// Why a nested change set cannot be made.
+    pub failure: Option<String>,
+    pub placeholders: Placeholders,
     outputs: Outputs,
+}
+
+impl Preview {
+    fn failed(stack: Option<usize>, definition: Arc<Definition>, problem: String) -> Self {
+        Self {
+            stack,
+            old: definition.clone(),
+            new: definition,
+            changes: BTreeMap::new(),
+            warning: None,
+            has_changes: true,
+            failure: Some(problem),
+            placeholders: Placeholders::default(),
+            outputs: Outputs::new(),
+        }
+    }
 }
 
 /// Which value a `{{resolve:ssm:...}}` that is already deployed takes.
@@ -135,6 +159,7 @@ struct Forecast<'a> {
     new: &'a Definition,
     resources: &'a Resources,
     references: References,
+    placeholders: &'a Placeholders,
     /// Whether a resource changes that the change set does not list.
     hides_a_change: bool,
     changes: BTreeMap<String, ResourceChange>,
@@ -167,7 +192,9 @@ impl Forecast<'_> {
         match change.kind.as_str() {
             schema::LAUNCH_TEMPLATE => {
                 let moving = |cause: &Cause| matches!(cause, Cause::Ripple { moves: true, .. });
-                let edited = change.properties.iter().any(|it| it.value_changed || it.causes.iter().any(moving));
+                let mut properties = change.properties.iter();
+                let edited =
+                    properties.any(|it| it.value_changed || it.overstated.is_some() || it.causes.iter().any(moving));
                 attribute == "LatestVersionNumber" && (edited || change.stack_tags_changed)
             }
             schema::STACK => {
@@ -203,6 +230,12 @@ impl Forecast<'_> {
         let value = evaluator.resolve(expression)?;
         self.imports.borrow_mut().extend(imports_among(&evaluator.reads));
         Ok((value, evaluator.reads))
+    }
+
+    fn overstate(&self, expression: &Value, kept: &SsmValues) -> Result<Value, String> {
+        let switches = &self.world.switches;
+        let evaluate = |part: &Value| Ok(self.evaluate(part, kept, switches.ripple == Ripple::Placeholder)?.0);
+        self.placeholders.overstate(self.new, expression, switches.sibling_output, &evaluate)
     }
 
     /// Whether a change set lists this edit of a property whose value stays.
@@ -247,6 +280,14 @@ impl Forecast<'_> {
                     causes.push(cause);
                 }
             }
+            let mut overstated = None;
+            if let Some(parameter) = reads.iter().find_map(|read| self.placeholders.parameter_in(read)) {
+                overstated = Some(self.overstate(expression, kept)?);
+                let cause = Cause::Parameter(parameter.clone());
+                if !causes.contains(&cause) {
+                    causes.push(cause);
+                }
+            }
             if value_changed || !causes.is_empty() || listed_for_text {
                 let after_ripple =
                     if causes.is_empty() { after.clone() } else { self.evaluate(expression, kept, true)?.0 };
@@ -261,6 +302,7 @@ impl Forecast<'_> {
                     causes,
                     after,
                     after_ripple,
+                    overstated,
                 });
             }
             if !after.is_null() {
@@ -292,19 +334,35 @@ impl Forecast<'_> {
         kept: &SsmValues,
         include_nested: bool,
     ) -> Result<Option<Preview>, String> {
-        let properties = self.evaluate(&self.new.declaration(logical_id)["Properties"], kept, true)?.0;
+        let declared = &self.new.declaration(logical_id)["Properties"];
+        if include_nested && !imports_among(&reads_of(self.new, &declared["TemplateURL"])).is_empty() {
+            return Err(IMPORTED_TEMPLATE_URL.into());
+        }
+        let properties = self.evaluate(declared, kept, true)?.0;
         if is_unknown(&properties["TemplateURL"]) {
             return Ok(None);
         }
         let child = change.before.as_ref().and_then(|before| self.world.nested_stack(before));
         let identity = child.map_or(&self.new.identity, |child| &self.world.cfn.stacks[child].definition.identity);
-        let definition = self.world.define_nested(self.new, identity.clone(), &properties);
-        match definition.and_then(|it| self.world.preview_with(self.references, child, Arc::new(it), include_nested)) {
-            Err(problem) if include_nested => {
-                Err(format!("Nested change set for {logical_id} was not successfully created: {problem}"))
+        let definition = match self.world.define_nested(self.new, identity.clone(), &properties) {
+            Ok(definition) => Arc::new(definition),
+            Err(_) if !include_nested => return Ok(None),
+            Err(problem) => {
+                return Ok(Some(Preview::failed(child, Arc::new(Definition::empty(identity.clone())), problem)));
             }
-            preview => Ok(preview.ok()),
+        };
+        if !include_nested {
+            return Ok(self
+                .world
+                .preview_with(self.references, child, definition, false, Placeholders::default())
+                .ok());
         }
+        let is_changing_stack = |id: &str| self.changes.get(id).is_some_and(|it| it.kind == schema::STACK);
+        let placeholders = self.placeholders.of_child(self.new, logical_id, is_changing_stack);
+        let preview = placeholders
+            .check_selections(&definition)
+            .and_then(|()| self.world.preview_with(self.references, child, definition.clone(), true, placeholders));
+        Ok(Some(preview.unwrap_or_else(|problem| Preview::failed(child, definition, problem))))
     }
 }
 
@@ -313,12 +371,18 @@ impl World {
     pub(super) fn preview(&self, stack: usize, new: Arc<Definition>, include_nested: bool) -> Result<Preview, String> {
         let old = &self.cfn.stacks[stack].definition;
         if old.text == new.text && old.parameters == new.parameters {
-            let preview = self.preview_with(References::AsDeployed, Some(stack), new.clone(), include_nested)?;
+            let preview = self.preview_with(
+                References::AsDeployed,
+                Some(stack),
+                new.clone(),
+                include_nested,
+                Placeholders::default(),
+            )?;
             if !preview.has_changes {
                 return Ok(preview);
             }
         }
-        self.preview_with(References::Reread, Some(stack), new, include_nested)
+        self.preview_with(References::Reread, Some(stack), new, include_nested, Placeholders::default())
     }
 
     fn preview_with(
@@ -327,6 +391,7 @@ impl World {
         stack: Option<usize>,
         new: Arc<Definition>,
         include_nested: bool,
+        placeholders: Placeholders,
     ) -> Result<Preview, String> {
         let (deployed, nothing) = (stack.map(|index| &self.cfn.stacks[index]), Resources::new());
         let old =
@@ -339,6 +404,7 @@ impl World {
             new: &new,
             resources,
             references,
+            placeholders: &placeholders,
             hides_a_change: false,
             changes,
             imports,
@@ -380,6 +446,16 @@ impl World {
             || imported != imports.into_inner()
             || old.options.tags != new.options.tags
             || !self.switches.cosmetic_change_is_no_change && cosmetic();
-        Ok(Preview { stack, old, new, changes, warning: warning.into_inner(), has_changes, outputs })
+        Ok(Preview {
+            stack,
+            old,
+            new,
+            changes,
+            warning: warning.into_inner(),
+            has_changes,
+            failure: None,
+            placeholders,
+            outputs,
+        })
     }
 }

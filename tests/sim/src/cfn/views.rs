@@ -113,6 +113,9 @@ impl View<'_> {
     }
 
     fn after<'p>(&self, property: &'p PropertyChange) -> &'p Value {
+        if let Some(overstated) = &property.overstated {
+            return overstated;
+        }
         if self.switches.ripple == Ripple::Placeholder { &property.after_ripple } else { &property.after }
     }
 

@@ -43,6 +43,7 @@ fn typed(name: &str, text: &str) -> Option<Value> {
     Some(match name {
         "DisableRollback"
         | "EnableTerminationProtection"
+        | "FailedEvents"
         | "ForceRollback"
         | "ImportExistingResources"
         | "IncludeNestedStacks"

@@ -6,6 +6,7 @@ mod deletion;
 mod ec2;
 mod eks;
 mod faults;
+mod nested_change_sets;
 mod references;
 mod replacement;
 mod roles;

@@ -20,7 +20,7 @@ fn is_denied(world: &mut World, purpose: &str, action: Action, input: Value) -> 
 #[test]
 fn the_deploy_role_gains_permissions_with_the_bootstrap_version() {
     for (action, since) in
-        [(ContinueUpdateRollback, 23), (ListChangeSets, 32), (ListStackResources, 32)]
+        [(ContinueUpdateRollback, 23), (DescribeEvents, 30), (ListChangeSets, 32), (ListStackResources, 32)]
     {
         let (mut world, input) = (deployed(Switches::default()), json!({"StackName": "Nodes"}));
         assert!(is_denied(&mut world, "deploy", action, input.clone()), "{action}");
