@@ -286,6 +286,8 @@ pub(crate) fn permission_for(caller: &Caller, action: Action, input: &Value) -> 
         Action::Invoke => "InvokeFunction".into(),
         Action::GetObject | Action::HeadObject if field("VersionId").is_some() => "GetObjectVersion".into(),
         Action::HeadObject => "GetObject".into(),
+        Action::GetBucketEncryption => "GetEncryptionConfiguration".into(),
+        Action::ListObjectsV2 => "ListBucket".into(),
         _ => action.to_string(),
     };
     (format!("{}:{action_name}", action.service().iam_prefix()), resource)

@@ -49,6 +49,8 @@ fn each_role_does_only_its_own_job() {
         (CreateChangeSet, in_bucket("other"), &[]),
         (GetObject, staged.clone(), &["deploy", "file-publishing"]),
         (HeadObject, staged.clone(), &["deploy", "lookup", "file-publishing"]),
+        (GetBucketEncryption, staged.clone(), &["lookup", "file-publishing"]),
+        (ListObjectsV2, staged.clone(), &["deploy", "lookup", "file-publishing"]),
         (PutObject, staged, &["file-publishing"]),
         (GetObject, json!({"Bucket": "other", "Key": "a"}), &["lookup"]),
         (PutObject, json!({"Bucket": "other", "Key": "a"}), &[]),
