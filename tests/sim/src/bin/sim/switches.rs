@@ -4,8 +4,8 @@ use std::fmt::Debug;
 use std::time::Duration;
 
 use ngplan_sim::{
-    CombinedWording, HandlerMode, KeyInBothLists, ListOrder, RepeatedKey, Ripple, StackTagForm, Switches,
-    TokenMismatch, TokenScope,
+    CombinedWording, HandlerMode, KeyInBothLists, ListOrder, RepeatedKey, Ripple, SiblingOutput, StackTagForm,
+    Switches, TokenMismatch, TokenScope,
 };
 
 /// Each setting is `NAME=VALUE`, spelt as the field and its value are.
@@ -72,6 +72,8 @@ fn set(switches: &mut Switches, name: &str, value: &str) -> Result<(), String> {
         "execution_rereads_references" => switches.execution_rereads_references = flag(value)?,
         "stack_tags_replace" => switches.stack_tags_replace = flag(value)?,
         "values_view_lists_respellings" => switches.values_view_lists_respellings = flag(value)?,
+        "sibling_output" => switches.sibling_output = one_of(value, &SiblingOutput::ALL)?,
+        "imported_template_url_fails_late" => switches.imported_template_url_fails_late = flag(value)?,
         _ => return Err("there is no such switch; `sim switch` lists them".into()),
     }
     Ok(())
