@@ -28,9 +28,9 @@ impl<C: Cloud> StackRun<'_, C> {
         step: &str,
     ) -> Result<Attempt, Error> {
         let (id, aws) = (&deployment.stack, |error| self.explain(error));
-        let (name, before) = (&id.name, survey.deployed.get(id));
+        let (name, label, before) = (&id.name, self.label(id), survey.deployed.get(id));
         let client = self.cloud.client(&self.project.deploying(id)).await?;
-        self.progress.step(name, &format!("{step}: inspecting its change set"));
+        self.progress.step(&label, &format!("{step}: inspecting its change set"));
         let package = self.package(survey, deployment)?;
         self.upload(&package).await.map_err(aws)?;
         let request = self.change_set(survey, id, package);
@@ -55,7 +55,7 @@ impl<C: Cloud> StackRun<'_, C> {
             created => created.map_err(aws)?,
         };
         if pages.iter().any(|page| page.is_empty() && page.change_set_id.as_ref() == Some(&arn)) {
-            self.progress.finished(name, &format!("{step}: CloudFormation finds nothing to change"));
+            self.progress.finished(&label, &format!("{step}: CloudFormation finds nothing to change"));
             return require_no_lost_patch(verified, id).map(|()| Attempt::NoChanges);
         }
         let found =
@@ -99,14 +99,13 @@ impl<C: Cloud> StackRun<'_, C> {
             answer => answer.map_err(aws)?,
         }
         self.unexecuted.borrow_mut().remove(id);
-        self.progress.step(name, step);
-        let ending =
-            watch(&client, name, Some(before.and_then(|stack| stack.updated_at)), self.progress, &self.secrets)
-                .await
-                .map_err(aws)?;
+        self.progress.step(&label, step);
+        let ending = watch(&client, name, Some(before.and_then(|stack| stack.updated_at)), &self.events_of(id))
+            .await
+            .map_err(aws)?;
         let Ending { stack, token } =
             ending.ok_or_else(|| Error::stopped_waiting(format!("the deployment of {name} has not shown up")))?;
-        self.progress.finished(name, &format!("{step}: {}", stack.status));
+        self.progress.finished(&label, &format!("{step}: {}", stack.status));
         match token {
             _ if !stack.status.is_success() => Err(self.failure(&client, id, &stack, Some(survey)).await),
             // Another deployment followed at once, and its success says nothing of this one.
@@ -123,7 +122,7 @@ impl<C: Cloud> StackRun<'_, C> {
         survey: Option<&Survey>,
     ) -> Error {
         let failures = failures(client, &stack.arn).await.unwrap_or_default();
-        let error = Error::failed(format!("the deployment of {} ended in {}", id.name, stack.status));
+        let error = Error::failed(format!("the deployment of {} ended in {}", self.label(id), stack.status));
         let error = error.details(failures.iter().map(|failure| self.secrets.hide(&failure.to_string())));
         let refused = survey.iter().flat_map(|survey| &survey.inspection.diffs).filter(|diff| {
             diff.address.stack == *id

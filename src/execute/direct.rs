@@ -12,7 +12,7 @@ use super::next::{Action, BRIEF_LAG, Halt, Memory, Observation, PATIENCE, Task, 
 use crate::check::Verified;
 use crate::cloud::{AwsError, Eks, ErrorKind, Poll, Reply, Update, UpdateState};
 use crate::error::{Error, Outcome};
-use crate::plan::{Call, Code, Request, StackId};
+use crate::plan::{Address, Call, Code, Plan, Request, StackId};
 use crate::survey::describe_updates;
 
 /// One run over a plan's nodegroups. Dropping the future of [`Self::run`] stops waiting, and the record stays.
@@ -55,7 +55,7 @@ impl<'a, E: Eks> DirectRun<'a, E> {
         let plan = verified.plan();
         let runners = plan.nodegroups.iter().enumerate().filter_map(|(index, nodegroup)| {
             let task = Task {
-                label: nodegroup.address.to_string(),
+                label: label(plan, &nodegroup.address),
                 name: nodegroup.name.clone()?,
                 goal: nodegroup.goal.clone()?,
                 observed: nodegroup.observed.clone()?,
@@ -328,6 +328,15 @@ impl<E: Eks> Runner<'_, E> {
             }
         }
     }
+}
+
+/// A nodegroup's path, with its stack if the plan has another nodegroup of that path.
+fn label(plan: &Plan, address: &Address) -> String {
+    let is_namesake = |other: &Address| other.stack != address.stack && other.logical_id == address.logical_id;
+    if plan.nodegroups.iter().any(|other| is_namesake(&other.address)) {
+        return format!("{address} of {}", address.stack);
+    }
+    address.to_string()
 }
 
 impl Refusal {

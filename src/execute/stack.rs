@@ -42,11 +42,23 @@ pub struct StackRun<'a, C> {
     names_used: Cell<u32>,
     retries: Cell<u32>,
     finished_updates: RefCell<BTreeSet<String>>,
-    /// The deployments that are behind this run, by their holds, and those that are left.
-    done: RefCell<Vec<(StackId, Vec<Hold>)>>,
-    left: RefCell<Vec<String>>,
+    done: RefCell<Vec<Step>>,
+    left: RefCell<Vec<Step>>,
     /// The nodegroups that this run has rolled, each with the digest of the values that SSM held then.
     rolled: RefCell<BTreeMap<Address, Option<String>>>,
+}
+
+/// One deployment, in a form that stays the same when the plan is made again.
+#[derive(Clone, PartialEq)]
+struct Step {
+    stack: StackId,
+    holds: Vec<Hold>,
+}
+
+impl Step {
+    fn of(deployment: &Deployment) -> Self {
+        Self { stack: deployment.stack.clone(), holds: deployment.holds.clone() }
+    }
 }
 
 /// How a run ended that did not fail.
@@ -131,11 +143,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
                 None => self.plan().await?,
             };
             let left = self.left_of(&plan);
-            self.left.replace(
-                left.iter()
-                    .map(|&index| describe(&plan.deployments[index].stack, &plan.deployments[index].holds))
-                    .collect(),
-            );
+            self.left.replace(left.iter().map(|&index| Step::of(&plan.deployments[index])).collect());
             self.warn_of_new_drift(approved, &plan);
             if left.is_empty() {
                 return require_no_new_scale_in(approved, &plan);
@@ -144,15 +152,15 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             let ready = ready(verified.plan(), &left);
             let deploy = async |index: usize| {
                 let deployment: &Deployment = &verified.plan().deployments[index];
-                let step = describe(&deployment.stack, &deployment.holds);
+                let step = Step::of(deployment);
                 let attempt = self.deploy(&survey, &verified, deployment, &how(&deployment.holds)).await;
                 self.halted.set(self.halted.get() || attempt.is_err());
                 if let Ok(Attempt::Deployed) = attempt {
                     self.note_rolls(verified.plan(), index);
                 }
                 if let Ok(Attempt::Deployed | Attempt::NoChanges) = attempt {
-                    self.done.borrow_mut().push((deployment.stack.clone(), deployment.holds.clone()));
                     self.left.borrow_mut().retain(|left| *left != step);
+                    self.done.borrow_mut().push(step);
                 }
                 attempt
             };
@@ -239,7 +247,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             self.done
                 .borrow()
                 .iter()
-                .any(|(stack, holds)| *stack == deployment.stack && (holds.is_empty() || *holds == deployment.holds))
+                .any(|step| step.stack == deployment.stack && (step.holds.is_empty() || step.holds == deployment.holds))
         };
         let is_left =
             |index: &usize| self.policy.purpose.runs(&plan.deployments[*index]) && !is_done(&plan.deployments[*index]);
@@ -247,13 +255,16 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     }
 
     pub fn summary(&self) -> Vec<String> {
-        let done = self
-            .done
-            .borrow()
-            .iter()
-            .map(|(stack, holds)| format!("done: {}", describe(stack, holds)))
-            .collect::<Vec<_>>();
-        done.into_iter().chain(self.left.borrow().iter().map(|step| format!("not done: {step}"))).collect()
+        let line = |heading: &str, step: &Step| format!("{heading}: {}, {}", self.label(&step.stack), how(&step.holds));
+        let mut lines: Vec<String> = self.done.borrow().iter().map(|step| line("done", step)).collect();
+        lines.extend(self.left.borrow().iter().map(|step| line("not done", step)));
+        lines
+    }
+
+    /// A stack's name, with its account and region if the app has another stack of that name.
+    pub(super) fn label(&self, id: &StackId) -> String {
+        let has_namesake = self.project.app.roots().any(|other| other.root.name == id.name && other.root != *id);
+        if has_namesake { id.to_string() } else { id.name.clone() }
     }
 
     /// Deletes the change sets of ours that were not executed, an earlier run's too.
@@ -317,11 +328,10 @@ impl<'a, C: Cloud> StackRun<'a, C> {
                 (false, _) => poll.pause().await,
             }
         }
-        self.progress.step(&id.name, "waiting for the deployment that is running");
-        let ending =
-            watch(&client, &id.name, None, self.progress, &self.secrets).await.map_err(AwsError::while_waiting)?;
+        self.progress.step(&self.label(id), "waiting for the deployment that is running");
+        let ending = watch(&client, &id.name, None, &self.events_of(id)).await.map_err(AwsError::while_waiting)?;
         let Some(ending) = ending else { return Ok(None) };
-        self.progress.finished(&id.name, &ending.stack.status.to_string());
+        self.progress.finished(&self.label(id), &ending.stack.status.to_string());
         if ending.token.is_some_and(|token| token.starts_with(OWN_PREFIX)) && !ending.stack.status.is_success() {
             return Err(self.failure(&client, id, &ending.stack, None).await);
         }
@@ -358,6 +368,12 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             .contains(&true))
     }
 
+    /// Shows each event of a stack as a line of progress.
+    pub(super) fn events_of(&self, id: &StackId) -> impl Fn(&str) {
+        let label = self.label(id);
+        move |event| self.progress.line(&label, &self.secrets.hide(event))
+    }
+
     pub(super) fn explain(&self, error: AwsError) -> Error {
         if self.started.get() { error.while_waiting() } else { error.into() }
     }
@@ -387,8 +403,4 @@ fn how(holds: &[Hold]) -> String {
         [hold] => format!("holding {}.{}", hold.logical_id, hold.property),
         _ => format!("holding {} properties", holds.len()),
     }
-}
-
-fn describe(stack: &StackId, holds: &[Hold]) -> String {
-    format!("{}, {}", stack.name, how(holds))
 }

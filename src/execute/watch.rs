@@ -4,9 +4,7 @@ use std::cell::Cell;
 
 use tokio::time::Instant;
 
-use super::Progress;
 use super::next::PATIENCE;
-use super::secrets::Secrets;
 use crate::cloud::{DeployedStack, Poll, Reply, StackEvent, StackStatus, Stacks};
 
 pub struct Ending {
@@ -39,8 +37,7 @@ pub async fn watch(
     client: &impl Stacks,
     name: &str,
     before: Option<Option<f64>>,
-    progress: &dyn Progress,
-    secrets: &Secrets,
+    show: &impl Fn(&str),
 ) -> Reply<Option<Ending>> {
     let (mut poll, mut last_running, mut newest) = (Poll::new(), Instant::now(), None::<StackEvent>);
     loop {
@@ -51,8 +48,8 @@ pub async fn watch(
             };
             let events = client.events(&stack.arn, &is_old).await?;
             for event in events.iter().rev() {
-                let reason = event.reason.as_ref().map(|it| format!(": {}", secrets.hide(it))).unwrap_or_default();
-                progress.line(name, &format!("{} {}{reason}", event.logical_id, event.status));
+                let reason = event.reason.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+                show(&format!("{} {}{reason}", event.logical_id, event.status));
             }
             if stack.status.is_running() || !events.is_empty() {
                 last_running = Instant::now();

@@ -26,7 +26,7 @@ pub fn copy(workspace: &Workspace, fixture: &str, edit: &dyn Fn(&str, String) ->
 }
 
 /// `before` is deployed, and the assets of `after` are not published yet.
-fn app(switches: Switches, fixture: &str, edit: &dyn Fn(&str, String) -> String) -> (Sim, Workspace, Assembly) {
+pub fn app(switches: Switches, fixture: &str, edit: &dyn Fn(&str, String) -> String) -> (Sim, Workspace, Assembly) {
     let sim = Sim::start(World::new(switches));
     let workspace = Workspace::against(&sim);
     copy(&workspace, fixture, edit);
@@ -37,18 +37,18 @@ fn app(switches: Switches, fixture: &str, edit: &dyn Fn(&str, String) -> String)
     (sim, workspace, after)
 }
 
-fn published(switches: Switches, fixture: &str) -> (Sim, Workspace, Assembly) {
+pub fn published(switches: Switches, fixture: &str) -> (Sim, Workspace, Assembly) {
     let (sim, workspace, after) = app(switches, fixture, &|_, text| text);
     sim.world().publish_assets(&after);
     (sim, workspace, after)
 }
 
-fn rolls(sim: &Sim) -> usize {
+pub fn rolls(sim: &Sim) -> usize {
     sim.world().nodegroups().iter().map(|nodegroup| nodegroup.roll_count()).sum()
 }
 
 /// The stack of each change set that ngplan executed.
-fn executed(sim: &Sim) -> Vec<String> {
+pub fn executed(sim: &Sim) -> Vec<String> {
     let writes = sim.world().writes();
     let creations = writes.iter().filter(|request| request.action == Action::CreateChangeSet && request.was_accepted());
     assert_eq!(

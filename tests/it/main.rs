@@ -16,6 +16,7 @@ mod inspection;
 mod launch_template_edits;
 mod launch_templates;
 mod limits;
+mod no_false_success;
 mod purity;
 mod replacements;
 mod saved_plans;
