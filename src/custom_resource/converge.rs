@@ -75,7 +75,7 @@ async fn attempt<C: Eks + LaunchTemplates + Stacks>(
         goal = without_disruption(goal, &reading, wanted);
     }
     let verified = plan(guard, goal, reading, wanted)?;
-    let run = DirectRun::new(&verified, |_| guard, &Log);
+    let run = DirectRun::new(&verified, |_| guard, &Log).bound_only_by_goal();
     // The failure of an update that another delivery of this request started is this one's too, and is not retried.
     run.resume(&own.into_iter().map(|update| update.id).collect::<Vec<_>>());
     run.run().boxed_local().await.map(|()| Ending::Converged)

@@ -29,7 +29,6 @@ struct Shared<'a> {
     halted: Cell<bool>,
     /// Something was written or was seen running.
     started: Cell<bool>,
-    may_write: bool,
 }
 
 struct Runner<'a, E> {
@@ -54,6 +53,7 @@ impl<'a, E: Eks> DirectRun<'a, E> {
     pub fn new(verified: &Verified, client: impl Fn(&StackId) -> &'a E, progress: &'a dyn Progress) -> Self {
         let plan = verified.plan();
         let runners = plan.nodegroups.iter().enumerate().filter_map(|(index, nodegroup)| {
+            let calls: Vec<Call> = nodegroup.calls.iter().filter(|call| call.deployment.is_none()).cloned().collect();
             let task = Task {
                 label: label(plan, &nodegroup.address),
                 name: nodegroup.name.clone()?,
@@ -61,6 +61,7 @@ impl<'a, E: Eks> DirectRun<'a, E> {
                 observed: nodegroup.observed.clone()?,
                 order: plan.order,
                 allows_scale_in: verified.allows(Code::ScaleIn, &nodegroup.address),
+                shown: Some(calls.clone()),
             };
             Some(Runner {
                 index,
@@ -69,7 +70,7 @@ impl<'a, E: Eks> DirectRun<'a, E> {
                 memory: RefCell::default(),
                 updates: RefCell::default(),
                 done: RefCell::default(),
-                left: RefCell::new(nodegroup.calls.iter().filter(|call| call.deployment.is_none()).cloned().collect()),
+                left: RefCell::new(calls),
             })
         });
         let shared = Shared {
@@ -78,14 +79,13 @@ impl<'a, E: Eks> DirectRun<'a, E> {
             rolling: RefCell::default(),
             halted: Cell::new(false),
             started: Cell::new(false),
-            may_write: true,
         };
         Self { runners: runners.collect(), shared }
     }
 
-    /// For a plan that nobody was asked to approve, because it has no calls.
-    pub fn watching_only(mut self) -> Self {
-        self.shared.may_write = false;
+    /// For a plan that nobody has read, whose goal is what was approved. It makes whatever calls the goal takes.
+    pub fn bound_only_by_goal(mut self) -> Self {
+        self.runners.iter_mut().for_each(|runner| runner.task.shown = None);
         self
     }
 
@@ -156,7 +156,7 @@ impl<E: Eks> Runner<'_, E> {
             let mut pause = None;
             match action {
                 // An update that began after the listing may already show its values, or a roll's extra nodes.
-                Action::Done | Action::Halt(Halt::Stale { .. } | Halt::ScaleIn { .. })
+                Action::Done | Action::Halt(Halt::Stale { .. } | Halt::ScaleIn { .. } | Halt::NotShown(_))
                     if waiting_since.elapsed() < PATIENCE && self.has_new_update().await.map_err(aws)? =>
                 {
                     pause = Some("another update has started");
@@ -179,9 +179,6 @@ impl<E: Eks> Runner<'_, E> {
                         && waiting_since.elapsed() < BRIEF_LAG =>
                 {
                     pause = Some("waiting for EKS to show a finished update");
-                }
-                Action::Send { call, .. } if !shared.may_write => {
-                    return Err(Error::stale(format!("the plan is stale: {label} now needs {}", call.request.api())));
                 }
                 Action::Send { call, .. } if call.request.rolls() && !shared.has_room() => {
                     shared.progress.step(label, "waiting for another nodegroup's roll");
@@ -318,6 +315,13 @@ impl<E: Eks> Runner<'_, E> {
                     format!("scale-in: {label} has grown, and the new sizes would take it from {from} nodes to {to}");
                 let outcome = if self.memory.borrow().sent.is_empty() { Outcome::Blocked } else { Outcome::Stale };
                 Error::new(outcome, problem).remedy("raise the maximum size, or accept `scale-in`")
+            }
+            Halt::NotShown(call) => {
+                let properties: Vec<String> = call.properties.iter().map(ToString::to_string).collect();
+                let properties = properties.join(", ");
+                Error::stale(format!(
+                    "the plan is stale: {label} now needs a change of {properties} that it did not show"
+                ))
             }
             Halt::NotApplied(call) => {
                 Error::failed(format!("{} of {label} succeeded, but EKS does not show its values", call.request.api()))

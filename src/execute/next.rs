@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 
 use crate::cloud::{RollTarget, Update, UpdateState};
 use crate::digest::digest;
-use crate::nodegroup::{Goal, HIDDEN, Live, NodegroupName, Property, Settings, Status};
-use crate::plan::{Call, Kind, Order};
+use crate::nodegroup::{Goal, HIDDEN, Live, NodegroupName, Property, Scaling, Settings, Status};
+use crate::plan::{Call, Kind, Order, Request};
 use crate::sequence::{differing, direct_calls};
 
 /// How long reads may lag behind a finished update before ngplan stops rather than repeat a call.
@@ -25,6 +25,9 @@ pub struct Task {
     pub observed: Settings,
     pub order: Order,
     pub allows_scale_in: bool,
+    /// The calls that the plan showed, which are all that a person has approved. `None` where the goal itself is what
+    /// was approved, as in a custom resource's properties.
+    pub shown: Option<Vec<Call>>,
 }
 
 /// The updates are listed before the nodegroup is read, so the token never stands for a later state than the request.
@@ -54,9 +57,18 @@ pub enum Action {
 #[derive(Clone, Debug)]
 pub enum Halt {
     UpdateFailed(Update),
-    Stale { value: String, planned_from: String, found: String },
-    ScaleIn { from: i32, to: i32 },
+    Stale {
+        value: String,
+        planned_from: String,
+        found: String,
+    },
+    ScaleIn {
+        from: i32,
+        to: i32,
+    },
     NotApplied(Call),
+    /// The goal now takes a call that the plan did not show.
+    NotShown(Call),
     Unusable(Status),
 }
 
@@ -141,7 +153,25 @@ pub fn next_action(task: &Task, memory: &Memory, seen: &Observation, waited: Dur
     if let Some((from, to)) = task.goal.unasked_scale_in(&seen.live.settings).filter(|_| !task.allows_scale_in) {
         return Action::Halt(Halt::ScaleIn { from, to });
     }
+    if task.shown.as_ref().is_some_and(|shown| !is_shown(&call, shown)) {
+        return Action::Halt(Halt::NotShown(call));
+    }
     Action::Send { token: token(seen, &call), call }
+}
+
+/// The verifier has tied the shown values to the goal. What is left to check is what live state adds: a property that
+/// had its value when the plan was made, or a size that the autoscaler has moved since.
+fn is_shown(call: &Call, shown: &[Call]) -> bool {
+    let carries =
+        |property| shown.iter().any(|it| it.request.api() == call.request.api() && it.properties.contains(property));
+    let sizes = |call: &Call| match &call.request {
+        Request::UpdateNodegroupConfig(config) => config.set.scaling(),
+        _ => Scaling::default(),
+    };
+    // A new limit implies that a size outside it goes to that limit.
+    let is_size_shown =
+        |size| shown.iter().map(sizes).any(|it| [it.desired_size, it.min_size, it.max_size].contains(&Some(size)));
+    call.properties.iter().all(carries) && sizes(call).desired_size.is_none_or(is_size_shown)
 }
 
 /// Two runs that saw the same earlier updates make one update; a run after a failure makes a new one.

@@ -37,3 +37,88 @@ fn one_stack_name_in_two_regions_is_deployed_in_both() {
     }
     assert_eq!(sim.world().peak_concurrent_rolls(), 1);
 }
+
+/// Saves the direct plan of `new`, lets `edit` at its nodegroup, and runs it.
+fn run_edited(workspace: &Workspace, new: &str, edit: impl FnOnce(&mut Value)) -> Run {
+    let mut plan = ngplan(workspace, "plan", new, "--route direct").exits(0).json();
+    edit(&mut plan["nodegroups"][0]);
+    workspace.write("plan.json", plan.to_string()).run("apply --plan plan.json --yes")
+}
+
+#[test]
+fn a_goal_that_goes_beyond_the_calls_is_refused() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    let new = BEFORE.set("Labels: {a: b}").edit("MaxSize: 12", "MaxSize: 20");
+    let edits = [
+        ("/goal", "desired_size", json!({"exactly": 1})),
+        ("/goal/set/Labels", "c", json!("d")),
+        ("/goal/set", "Tags", json!({"c": "d"})),
+        ("/goal/set", "Taints", json!([{"Key": "k", "Effect": "NO_EXECUTE"}])),
+        ("/goal/set", "ReleaseVersion", json!("1.33.3-20250821")),
+        ("/goal/set", "UpdateConfig", json!({"MaxUnavailable": 3})),
+        ("/goal/set/ScalingConfig", "MaxSize", json!(3)),
+        ("/goal/set/ScalingConfig", "MinSize", json!(10)),
+        ("/calls/0/arguments/set/ScalingConfig", "DesiredSize", json!(7)),
+        ("", "calls", json!([])),
+        ("", "name", json!(null)),
+    ];
+    for (place, key, value) in edits {
+        let edit = |nodegroup: &mut Value| nodegroup.pointer_mut(place).unwrap()[key] = value;
+        assert_writes_nothing(&sim, || run_edited(&workspace, &new, edit).exits(1).says("is not safe to run"));
+    }
+    // Only the live size tells that these two resize, or remove a tag.
+    for (key, value) in [("desired_size", json!({"at_least": 15})), ("remove_tags", json!(["release"]))] {
+        let edit = |nodegroup: &mut Value| nodegroup["goal"][key] = value;
+        assert_writes_nothing(&sim, || run_edited(&workspace, &new, edit).exits(5));
+    }
+    run_edited(&workspace, &new, |_| {}).exits(0);
+}
+
+#[test]
+fn a_plan_with_no_calls_writes_nothing_even_with_yes() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    sim.world().autoscale("prod", "workers", 9);
+    let new = BEFORE.edit("DesiredSize: 3", "DesiredSize: 6");
+    let plan = ngplan(&workspace, "plan", &new, "--route direct --out plan.json").exits(0);
+    assert_eq!(plan.calls("Workers"), [""; 0]);
+    sim.world().autoscale("prod", "workers", 4);
+    assert_writes_nothing(&sim, || workspace.run("apply --plan plan.json --yes").exits(5).says("did not show"));
+}
+
+#[test]
+fn a_finding_is_accepted_only_for_its_own_nodegroup() {
+    let sizes = |most: u32| format!("ScalingConfig: {{MinSize: 1, MaxSize: {most}}}");
+    let template = |most: u32| {
+        BEFORE
+            .edit("        DesiredSize: 3\n", "")
+            .edit("MaxSize: 12", &format!("MaxSize: {most}"))
+            .with_nodegroup("Others", &format!("NodegroupName: others, {}", sizes(most)))
+    };
+    for route in ["stack", "direct"] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(&template(12)));
+        sim.world().autoscale("prod", "others", 9);
+        ngplan(&workspace, "plan", &template(5), &format!("--route {route} --allow scale-in --out plan.json")).exits(0);
+        sim.world().autoscale("prod", "workers", 9);
+        assert_writes_nothing(&sim, || workspace.run("apply --plan plan.json --yes").exits(3).says("Workers"));
+    }
+}
+
+#[test]
+fn a_custom_resources_allow_is_for_its_own_nodegroup() {
+    let old = BEFORE.edit("        DesiredSize: 3\n", "").with_nodegroup("Others", "NodegroupName: others");
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
+    let new = old.edit("MaxSize: 12", "MaxSize: 5").with_resource(
+        "Update: {Type: Custom::NodegroupUpdate, Properties: {ServiceToken: token, ClusterName: prod, \
+         NodegroupName: others, Allow: [desired-size-reset, forced-roll, scale-in]}}",
+    );
+    let mut plan = ngplan(&workspace, "plan", &new, "--route direct").exits(0).json();
+    // This is the finding that the custom resource's `Allow` accepts once it has been created.
+    let accepted =
+        json!({"code": "scale-in", "severity": "error", "logical_id": "Update", "message": "", "allowed": true});
+    let mut finding = plan["stacks"][0].clone();
+    finding.as_object_mut().unwrap().extend(accepted.as_object().unwrap().clone());
+    plan["findings"].as_array_mut().unwrap().push(finding);
+    sim.world().autoscale("prod", "workers", 9);
+    workspace.write("plan.json", plan.to_string());
+    assert_writes_nothing(&sim, || workspace.run("apply --plan plan.json --yes").exits(3).says("from 9 nodes to 5"));
+}

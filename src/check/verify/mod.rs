@@ -1,9 +1,11 @@
 //! Audits a finished plan from its format alone. It shares no logic with the sequencer, and reads saved plans too.
 
+mod direct;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Outcome};
-use crate::nodegroup::{Goal, Property};
+use crate::nodegroup::Property;
 use crate::plan::{Address, Call, Code, Deployment, Finding, Kind, Nodegroup, Nodes, Plan, Request, Route, StackId};
 
 /// A plan that nothing blocks and that passed the audit. Execution takes no other.
@@ -70,7 +72,8 @@ fn audit(plan: &Plan) -> Audit {
         let own = by_stack.get(&nodegroup.address.stack).map_or(&[][..], Vec::as_slice);
         let audit = calls(nodegroup).and_then(|()| match (plan.route, &nodegroup.goal) {
             _ if nodegroup.custom_resource => Ok(()),
-            (Route::Direct, goal) => goal.iter().try_for_each(|goal| direct(nodegroup, goal)),
+            (Route::Direct, Some(goal)) => direct::audit(plan, nodegroup, goal),
+            (Route::Direct, None) => Ok(()),
             (Route::Stack, _) => releases(nodegroup, own)
                 .map(|roll| roll.into_iter().for_each(|index| *rolls.entry(index).or_default() += 1)),
         });
@@ -135,47 +138,4 @@ fn releases(nodegroup: &Nodegroup, deployments: &[(usize, &Deployment)]) -> Resu
         }
     }
     Ok(roll)
-}
-
-/// The calls that are shown must be the ones that the goal, which is what runs, asks for.
-fn direct(nodegroup: &Nodegroup, goal: &Goal) -> Audit {
-    let own: Vec<&Call> = nodegroup.calls.iter().filter(|call| call.deployment.is_none()).collect();
-    require(own.is_sorted_by_key(|call| !call.request.is_tagging()), || "is tagged after an update".into())?;
-    let (wanted, observed) = (&goal.set, nodegroup.observed.clone().unwrap_or_default());
-    let moves = |to: Option<&str>, from: Option<&str>| to.is_some() && to != from;
-    let within = |set: &BTreeMap<String, String>, wanted: &Option<BTreeMap<String, String>>| {
-        set.iter().all(|(key, value)| wanted.as_ref().and_then(|wanted| wanted.get(key)) == Some(value))
-    };
-    own.iter().try_for_each(|call| {
-        let is_asked = match &call.request {
-            Request::UntagResource { keys } => keys.iter().all(|key| goal.remove_tags.contains(key)),
-            Request::TagResource { tags } => !tags.is_empty() && within(tags, &wanted.tags),
-            Request::UpdateNodegroupConfig(config) => {
-                config.remove_labels.iter().all(|key| goal.remove_labels.contains(key))
-                    && config.remove_taints.iter().all(|key| goal.remove_taints.contains(key))
-                    && config.set.labels.iter().all(|labels| within(labels, &wanted.labels))
-                    && config.set.taints.iter().flatten().all(|taint| wanted.taint(&taint.identity()) == Some(taint))
-            }
-            Request::UpdateNodegroupVersion(call) => {
-                let agrees = |sent: &Option<String>, wanted: &Option<String>| {
-                    sent.is_none() || wanted.is_none() || sent == wanted
-                };
-                let pins_release = call.version.is_none()
-                    || call.release_version.is_some()
-                    || moves(call.version.as_deref(), observed.version.as_deref()) && wanted.version.is_some();
-                let template = call.launch_template.as_ref();
-                agrees(&call.version, &wanted.version)
-                    && agrees(&call.release_version, &wanted.release_version)
-                    && pins_release
-                    && template.is_none_or(|template| {
-                        template.id.is_some() != template.name.is_some() && template.version.is_some()
-                    })
-                    && wanted
-                        .launch_template_version()
-                        .is_none_or(|version| template.and_then(|t| t.version.as_deref()) == Some(version))
-                    && call.force == (wanted.force_update_enabled == Some(true))
-            }
-        };
-        require(is_asked, || format!("has a {} call that is not what was asked for", call.request.api()))
-    })
 }
