@@ -1,9 +1,9 @@
 //! Rules about sizes.
 
 use super::Subject;
-use crate::inspect::Presence;
+use crate::inspect::{Diff, Presence};
 use crate::nodegroup::{Property, Scaling, Settings};
-use crate::plan::{Call, Code, Finding, Kind, Nodes, Severity};
+use crate::plan::{Call, Code, Finding, Kind, Severity};
 
 fn live_size(it: &Subject<'_>) -> Option<i32> {
     it.diff.reading.as_ref()?.settled_size()
@@ -61,13 +61,23 @@ pub fn capacity_block_not_empty(it: &Subject<'_>) -> Option<Finding> {
 
 pub fn scale_in(it: &Subject<'_>) -> Option<Finding> {
     let (diff, live) = (it.diff, live_size(it)?);
-    let size = if it.is_direct() && diff.is_kept() {
+    if diff.is_replaced() {
+        let size = smaller_start(diff, diff, live)?;
+        let message = format!(
+            "{it} has {live} nodes, and its successor would start with {size}. It inherits no size, and deleting the old nodes ignores disruption budgets"
+        );
+        return it.error(
+            Code::ScaleIn,
+            message,
+            format!("set DesiredSize to {live}, within MaxSize, for this deployment"),
+        );
+    }
+    let size = if it.is_direct() {
         diff.goal.unasked_scale_in(diff.current())?.1
+    } else if diff.changes(&Property::ScalingConfig) && !is_lowered(diff, diff) {
+        outcome(it).scaling().desired_size.filter(|size| *size < live)?
     } else {
-        let (from, to) = (diff.from.scaling().desired_size, diff.to.scaling().desired_size);
-        let is_lowered = from.zip(to).is_some_and(|(from, to)| to < from);
-        let is_resized = it.planned.nodes == Nodes::Replaced || diff.changes(&Property::ScalingConfig);
-        outcome(it).scaling().desired_size.filter(|size| *size < live && is_resized && !is_lowered)?
+        return None;
     };
     let message = format!(
         "{it} would fall from {live} nodes to {size}, although DesiredSize is not lowered. Scaling in ignores disruption budgets"
@@ -77,6 +87,51 @@ pub fn scale_in(it: &Subject<'_>) -> Option<Finding> {
         false => format!("set DesiredSize to {live}, or remove it so that the autoscaler keeps the size"),
     };
     it.error(Code::ScaleIn, message, help)
+}
+
+/// A nodegroup that may be replaced, or that comes while the only other one goes, as when a logical id is renamed.
+pub fn possible_successor_starts_smaller(it: &Subject<'_>) -> Option<Finding> {
+    let may_be_replaced = it.diff.is_kept() && it.diff.edits_of(Kind::Replacement).next().is_some();
+    let predecessor = if may_be_replaced { it.diff } else { only_predecessor(it)? };
+    let live = predecessor.reading.as_ref()?.settled_size()?;
+    let size = smaller_start(predecessor, it.diff, live)?;
+    let message = format!(
+        "{} has {live} nodes. If a new {it} takes its place, that starts with {size}, since it inherits no size",
+        predecessor.address
+    );
+    it.warning(Code::ScaleIn, message, format!("set DesiredSize to {live}, within MaxSize, for this deployment"))
+}
+
+fn only_predecessor<'a>(it: &Subject<'a>) -> Option<&'a Diff> {
+    if it.diff.presence != Presence::Created {
+        return None;
+    }
+    let with_presence = |presence| {
+        let in_stack = it.inspection.diffs.iter().filter(|diff| diff.address.stack == it.diff.address.stack);
+        in_stack.filter(|diff| diff.presence == presence).collect::<Vec<_>>()
+    };
+    match (&with_presence(Presence::Deleted)[..], &with_presence(Presence::Created)[..]) {
+        ([predecessor], [_]) => Some(predecessor),
+        _ => None,
+    }
+}
+
+/// The size that a new nodegroup starts with, if that is below `live` and the user did not lower it.
+fn smaller_start(predecessor: &Diff, successor: &Diff, live: i32) -> Option<i32> {
+    /// What EKS gives a nodegroup that has no ScalingConfig.
+    const DEFAULT_SIZE: i32 = 2;
+    let (declared, sizes) = (successor.new.field("ScalingConfig"), successor.to.scaling());
+    let size = match (declared.field("DesiredSize").is_absent(), declared.field("MinSize").is_absent()) {
+        (false, _) => sizes.desired_size?,
+        (true, false) => sizes.min_size?,
+        (true, true) => DEFAULT_SIZE,
+    };
+    if size < live && !is_lowered(predecessor, successor) { Some(size) } else { None }
+}
+
+fn is_lowered(predecessor: &Diff, successor: &Diff) -> bool {
+    let from = predecessor.old.at("ScalingConfig.DesiredSize").shown().and_then(|size| size.parse::<i32>().ok());
+    from.zip(successor.to.scaling().desired_size).is_some_and(|(from, to)| to < from)
 }
 
 pub fn desired_size_reset(it: &Subject<'_>) -> Option<Finding> {

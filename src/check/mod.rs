@@ -6,6 +6,7 @@ mod config;
 mod custom;
 mod graph;
 mod identity;
+mod rollback;
 mod route;
 mod verify;
 mod versions;
@@ -58,6 +59,7 @@ const WHERE_IT_CHANGES: &[Rule] = &[
     capacity::invalid_scaling,
     capacity::capacity_block_not_empty,
     capacity::scale_in,
+    capacity::possible_successor_starts_smaller,
     capacity::desired_size_reset,
     capacity::desired_size_drift,
     config::invalid_config,
@@ -90,6 +92,7 @@ pub fn findings(inspection: &Inspection, plan: &Plan, imports: &[Import], purpos
         }));
     }
     findings.extend(graph::exports_in_use(inspection, imports));
+    findings.extend(rollback::replacement_without_rollback(plan));
     findings.extend(graph::across_stacks(inspection));
     findings.extend(route::early_removals(plan));
     findings.extend(route::prepare_needs_apply(plan).filter(|_| purpose == Purpose::Prepare));

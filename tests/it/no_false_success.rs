@@ -122,3 +122,46 @@ fn a_custom_resources_allow_is_for_its_own_nodegroup() {
     workspace.write("plan.json", plan.to_string());
     assert_writes_nothing(&sim, || workspace.run("apply --plan plan.json --yes").exits(3).says("from 9 nodes to 5"));
 }
+
+#[test]
+fn a_successor_inherits_no_size() {
+    let old = BEFORE.edit("MaxSize: 12", "MaxSize: 40");
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
+    sim.world().autoscale("prod", "workers", 30);
+    let replaced = old.edit("Name: workers", "Name: successor");
+    let without_size = replaced.edit("        DesiredSize: 3\n", "");
+    let without_sizes = without_size.edit("      ScalingConfig:\n        MinSize: 3\n        MaxSize: 40\n", "");
+    for (new, size) in [(&replaced, 3), (&without_size, 3), (&without_sizes, 2)] {
+        assert_writes_nothing(&sim, || {
+            let run = ngplan(&workspace, "apply", new, "").exits(3).finds("error scale-in");
+            run.says(&format!("would start with {size}")).says("set DesiredSize to 30").never_says("remove it")
+        });
+    }
+    ngplan(&workspace, "plan", &without_size.edit("  Workers:", "  Renamed:"), "").exits(0).finds("warning scale-in");
+    ngplan(
+        &workspace,
+        "plan",
+        &replaced.edit("Size: 3\n        Desired", "Size: 1\n        Desired").edit("Size: 3", "Size: 2"),
+        "",
+    )
+    .exits(0);
+    ngplan(&workspace, "apply", &replaced.edit("DesiredSize: 3", "DesiredSize: 30"), "").exits(0);
+}
+
+#[test]
+fn a_replacement_with_rollback_disabled_is_refused_before_any_write() {
+    let with_topic = |template: &str, name: &str| {
+        template.with_resource(&format!("Topic: {{Type: AWS::SNS::Topic, Properties: {{TopicName: {name}}}}}"))
+    };
+    let old = with_topic(BEFORE, "a");
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
+    for new in [old.edit("Name: workers", "Name: successor"), with_topic(AFTER, "b")] {
+        for command in ["prepare", "apply"] {
+            assert_writes_nothing(&sim, || {
+                ngplan(&workspace, command, &new, "--disable-rollback")
+                    .exits(3)
+                    .finds("error replacement-without-rollback")
+            });
+        }
+    }
+}
