@@ -6,8 +6,8 @@ use aws_sdk_cloudformation::types as sdk;
 
 use super::{Client, all_pages, change_set, incomplete};
 use crate::cloud::{
-    ChangeSetSummary, DeployedResource, DeployedStack, ErrorKind, NewChangeSet, Reply, RollbackTriggers, StackEvent,
-    StackStatus, Stacks, TemplateLocation,
+    ChangeSetSummary, DeployedResource, DeployedStack, NewChangeSet, Reply, RollbackTriggers, StackEvent, StackStatus,
+    Stacks, TemplateLocation,
 };
 use crate::inspect::ChangeSetPage;
 
@@ -112,7 +112,9 @@ impl Stacks for Client {
         });
         match importers.await {
             // An export that nothing imports is an error to CloudFormation.
-            Err(error) if matches!(error.kind, ErrorKind::Refused | ErrorKind::NotFound) => Ok(Vec::new()),
+            Err(error) if error.message.contains("is not imported") || error.message.contains("does not exist") => {
+                Ok(Vec::new())
+            }
             answer => answer,
         }
     }

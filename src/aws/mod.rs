@@ -45,6 +45,11 @@ pub struct Client {
     pace: Rc<Pace>,
 }
 
+/// Several times as long as a slow CreateChangeSet takes to answer.
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(15);
+/// For a request with all of its attempts. The pauses between eight throttled ones add up to 21 seconds at most.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(35);
+
 /// The SDK's usual configuration, with more patience for throttling, and none for a connection that hangs.
 fn config_loader() -> ConfigLoader {
     let attempts = std::env::var("AWS_MAX_ATTEMPTS").ok().and_then(|text| text.parse().ok()).filter(|&n| n > 0);
@@ -52,7 +57,8 @@ fn config_loader() -> ConfigLoader {
         .with_max_attempts(attempts.unwrap_or(8))
         .with_initial_backoff(Duration::from_millis(200))
         .with_max_backoff(Duration::from_secs(5));
-    let timeouts = TimeoutConfig::builder().operation_attempt_timeout(Duration::from_secs(30)).build();
+    let timeouts =
+        TimeoutConfig::builder().operation_attempt_timeout(ATTEMPT_TIMEOUT).operation_timeout(REQUEST_TIMEOUT).build();
     aws_config::defaults(BehaviorVersion::latest()).retry_config(retry).timeout_config(timeouts)
 }
 

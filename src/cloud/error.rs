@@ -37,21 +37,22 @@ impl AwsError {
             }
             _ if has(&["Throttl", "TooManyRequests", "SlowDown", "RequestLimitExceeded"]) => ErrorKind::Unavailable,
             _ if has(&["AccessDenied", "Unauthorized"]) => ErrorKind::Denied,
-            _ if has(&["NotFound"]) || (validation("does not exist") && message.starts_with("Stack")) => {
+            _ if has(&["NotFound", "NoSuch"]) || (validation("does not exist") && message.starts_with("Stack")) => {
                 ErrorKind::NotFound
             }
             _ if has(&["AlreadyExists", "InvalidChangeSetStatus"]) || validation("_IN_PROGRESS") => ErrorKind::Conflict,
             // The tagging calls say it with BadRequestException.
             _ if message.contains("not in Active State") => ErrorKind::Conflict,
             403 => ErrorKind::Denied,
-            404 => ErrorKind::NotFound,
+            // AWS names each of its errors. This one is from a proxy or a wrong endpoint, and says nothing of the stack.
+            _ if code.is_empty() && status != 200 => ErrorKind::Unavailable,
             409 => ErrorKind::Conflict,
             // A 200 that could not be read will be no different next time.
             200 | 400..=499 if status != 429 => ErrorKind::Refused,
             _ => ErrorKind::Unavailable,
         };
         let message = match (code, message) {
-            ("", "") => format!("HTTP status {status}"),
+            ("", "") => format!("HTTP status {status}, with no error of AWS's. Check the proxy and the endpoint"),
             ("", only) | (only, "") => only.to_owned(),
             _ => format!("{code}: {message}"),
         };

@@ -10,6 +10,7 @@ use crate::cloud::{Eks, ErrorKind, LaunchTemplates, Poll, Stacks, Update, Update
 use crate::error::{Error, Outcome};
 use crate::execute::Progress;
 use crate::execute::direct::DirectRun;
+use crate::execute::watch::wait_for_update;
 use crate::nodegroup::{DesiredSize, Goal, Live, NodegroupName, Reading, Settings};
 use crate::plan::{Code, Finding, Kind, Route, Source};
 use crate::planner::{self, Policy};
@@ -104,11 +105,7 @@ async fn updates_since<C: Eks + Stacks>(
 async fn wait_for(eks: &impl Eks, name: &NodegroupName, updates: &mut [Update]) -> Result<(), Error> {
     for update in updates.iter_mut().filter(|update| update.state == UpdateState::Running) {
         tracing::info!(update = update.id, "waiting for a running update");
-        let mut poll = Poll::new();
-        while update.state == UpdateState::Running {
-            poll.pause().await;
-            *update = eks.update(name, &update.id).await?;
-        }
+        *update = wait_for_update(eks, name, update.clone()).await?;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::Progress;
 use super::next::{Action, BRIEF_LAG, Halt, Memory, Observation, PATIENCE, Task, next_action, remaining};
+use super::watch::wait_for_update;
 use crate::check::Verified;
 use crate::cloud::{AwsError, Eks, ErrorKind, Poll, Reply, Update, UpdateState};
 use crate::error::{Error, Outcome};
@@ -234,7 +235,7 @@ impl<E: Eks> Runner<'_, E> {
         Ok(())
     }
 
-    async fn watch(&self, mut update: Update, shared: &Shared<'_>) -> Reply<()> {
+    async fn watch(&self, update: Update, shared: &Shared<'_>) -> Reply<()> {
         if update.roll.is_some() {
             shared.rolling.borrow_mut().insert(self.index);
         }
@@ -242,15 +243,7 @@ impl<E: Eks> Runner<'_, E> {
         let is_ours = self.memory.borrow().has_started(&update);
         let step = format!("{api}, update {}{}", update.id, if is_ours { "" } else { ", found running" });
         shared.progress.step(&self.task.label, &step);
-        let (mut poll, started) = (Poll::new(), Instant::now());
-        while update.state == UpdateState::Running {
-            poll.pause().await;
-            match self.eks.update(&self.task.name, &update.id).await {
-                // A read may lag behind the call that made the update.
-                Err(error) if error.kind == ErrorKind::NotFound && started.elapsed() < PATIENCE => {}
-                answer => update = answer?,
-            }
-        }
+        let update = wait_for_update(self.eks, &self.task.name, update).await?;
         let failed = update.state == UpdateState::Failed;
         shared.progress.finished(&self.task.label, &format!("{api} {}", if failed { "failed" } else { "done" }));
         self.record(update);

@@ -1,11 +1,12 @@
-//! Follows a stack's deployment to its end, with its events as progress.
+//! Follows a stack's deployment, or a nodegroup's update, to its end.
 
 use std::cell::Cell;
 
 use tokio::time::Instant;
 
 use super::next::PATIENCE;
-use crate::cloud::{DeployedStack, Poll, Reply, StackEvent, StackStatus, Stacks};
+use crate::cloud::{DeployedStack, Eks, ErrorKind, Poll, Reply, StackEvent, StackStatus, Stacks, Update, UpdateState};
+use crate::nodegroup::NodegroupName;
 
 pub struct Ending {
     pub stack: DeployedStack,
@@ -66,4 +67,17 @@ pub async fn watch(
         }
         poll.pause().await;
     }
+}
+
+pub async fn wait_for_update(eks: &impl Eks, name: &NodegroupName, mut update: Update) -> Reply<Update> {
+    let (mut poll, mut last_seen) = (Poll::new(), Instant::now());
+    while update.state == UpdateState::Running {
+        poll.pause().await;
+        match eks.update(name, &update.id).await {
+            // A read may lag behind the call that made the update.
+            Err(error) if error.kind == ErrorKind::NotFound && last_seen.elapsed() < PATIENCE => {}
+            answer => (update, last_seen) = (answer?, Instant::now()),
+        }
+    }
+    Ok(update)
 }

@@ -158,7 +158,7 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
             stack.differs |= changes_topics(inputs, &project.target(stack.id()), deployed);
         }
     }
-    add_bystanders(cloud, project, &deployed, &mut inspection).await?;
+    add_bystanders(cloud, project, &old, &deployed, &mut inspection).await?;
     Ok(Survey { inspection, old, new, deployed })
 }
 
@@ -194,6 +194,7 @@ fn unread(stack: &StackId, nodegroup: impl std::fmt::Display) -> Finding {
 async fn add_bystanders(
     cloud: &impl Cloud,
     project: &Project,
+    old: &App,
     deployed: &BTreeMap<StackId, DeployedStack>,
     inspection: &mut Inspection,
 ) -> Result<(), Error> {
@@ -222,18 +223,19 @@ async fn add_bystanders(
     inspection.exports.retain(|export| deploys(&export.producer));
     for export in &mut inspection.exports {
         let importers = cloud.client(&project.reading(&export.producer)).await?.importers(&export.name).await?;
-        // CloudFormation names a nested stack after its root.
         let is_inside = |name: &String| {
-            export
-                .importers
-                .iter()
-                .any(|id| *name == id.name || name.starts_with(&format!("{}-", id.name)) && has_nested(project, id))
+            export.importers.iter().any(|id| *name == id.name || nested_stack_names(old, id).any(|it| it == name))
         };
         export.outside_importers = importers.into_iter().filter(|name| !is_inside(name)).collect();
     }
     Ok(())
 }
 
-fn has_nested(project: &Project, id: &StackId) -> bool {
-    project.app.family(id).nth(1).is_some()
+/// The names that CloudFormation has given the stacks nested in a deployed one.
+fn nested_stack_names<'a>(deployed: &'a App, id: &'a StackId) -> impl Iterator<Item = &'a str> {
+    let nested = deployed.family(id).filter_map(move |stack| {
+        let (logical_id, above) = stack.nested.split_last()?;
+        deployed.stacks[deployed.find(id, above)?].physical_ids.get(logical_id)
+    });
+    nested.filter_map(|arn| arn.split('/').nth(1))
 }

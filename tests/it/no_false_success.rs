@@ -165,3 +165,71 @@ fn a_replacement_with_rollback_disabled_is_refused_before_any_write() {
         }
     }
 }
+
+#[test]
+fn a_proxys_answer_says_nothing_of_the_stack() {
+    let exporting = |template: &str| {
+        let version = "!GetAtt WorkerTemplate.LatestVersionNumber";
+        format!("{template}Outputs: {{Version: {{Value: {version}, Export: {{Name: version}}}}}}\n")
+    };
+    for action in [Action::DescribeStacks, Action::DescribeNodegroup, Action::ListImports] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(&exporting(BEFORE)));
+        sim.world().inject(Fault::on(action, Effect::BareStatus(404)));
+        assert_writes_nothing(&sim, || {
+            ngplan(&workspace, "prepare", &exporting(AFTER), "").exits(1).says("HTTP status 404").says("proxy")
+        });
+    }
+}
+
+#[test]
+fn an_importer_whose_name_starts_like_the_stacks_is_not_nested_in_it() {
+    let exporter = |value: &str| {
+        format!(
+            "Resources: {{Q: {{Type: AWS::SQS::Queue}}}}\nOutputs: {{A: {{Value: {value}, Export: {{Name: a}}}}}}\n"
+        )
+    };
+    let importer = "Resources: {T: {Type: AWS::SNS::Topic, Properties: {DisplayName: !ImportValue a}}}\n";
+    let parent = |child: &str| {
+        format!(
+            "Resources: {{Child: {{Type: AWS::CloudFormation::Stack, Properties: {{TemplateURL: 'https://b.s3.amazonaws.com/{child}'}}}}}}\n"
+        )
+    };
+    let (sim, workspace) = deployed(Switches::default(), &ngplan_sim::Deployment::new("Images", &exporter("old")));
+    sim.world().add_object("b", "importer", importer);
+    sim.world().add_object("b", "plain", "Resources: {T: {Type: AWS::SNS::Topic}}\n");
+    sim.deploy(&nodes(&parent("importer"))).assert_succeeded();
+    workspace.write("app/Images.yaml", exporter("new")).write("app/Nodes.yaml", parent("plain"));
+    workspace.run("plan app --format json").exits(0).finds("warning export-in-use");
+    sim.deploy(&ngplan_sim::Deployment::new("Nodes-canary", importer)).assert_succeeded();
+    workspace.run("plan app --format json").exits(3).finds("error export-in-use").says("Nodes-canary");
+}
+
+#[test]
+fn a_page_that_leads_back_to_itself_ends_the_command() {
+    for action in [Action::ListStackResources, Action::ListUpdates] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+        sim.world().inject(Fault::on(action, Effect::RepeatToken));
+        ngplan(&workspace, "plan", AFTER, "--route direct").exits(1).says("a page that was already read");
+    }
+}
+
+#[test]
+fn a_silent_server_is_given_up_on_after_three_attempts() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    sim.world().inject(Fault::on(Action::DescribeStacks, Effect::Silence));
+    ngplan(&workspace, "plan", AFTER, "").exits(1).says("cloudformation:DescribeStacks failed").says("timeout");
+    assert!(sim.world().requests().filter(|request| request.action == Action::DescribeStacks).count() <= 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn it_runs_under_a_limit_on_its_address_space() {
+    let workspace = Workspace::offline();
+    workspace.write("old.yaml", BEFORE).write("new.yaml", AFTER);
+    let inner = workspace.command("plan new.yaml --from old.yaml");
+    let mut limited = std::process::Command::new("/bin/sh");
+    limited.args(["-c", r#"ulimit -v 600000 && exec "$@""#, "sh"]).arg(inner.get_program()).args(inner.get_args());
+    limited.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    limited.current_dir(workspace.path("")).stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::piped());
+    Run::of(limited.spawn().unwrap()).exits(0).says("combined update");
+}

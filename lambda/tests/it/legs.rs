@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use ngplan_sim::Action::{TagResource, UpdateNodegroupConfig, UpdateNodegroupVersion};
+use ngplan_sim::Action::{DescribeUpdate, TagResource, UpdateNodegroupConfig, UpdateNodegroupVersion};
 use ngplan_sim::StackStatus::{UpdateComplete, UpdateRollbackComplete};
-use ngplan_sim::{InvocationState, Nodegroup, RollFailure};
+use ngplan_sim::{Effect, Fault, InvocationState, Nodegroup, RollFailure};
 use serde_json::json;
 
 use crate::support::{Account, Template};
@@ -34,6 +34,19 @@ fn a_roll_several_function_timeouts_long_succeeds_on_the_version_that_it_began_w
     release_the_roll(&account);
     assert_eq!(account.eks_writes(), [TagResource, UpdateNodegroupConfig, UpdateNodegroupVersion]);
     assert!(account.sim.world().invocations().iter().all(|it| it.state == InvocationState::Succeeded));
+}
+
+#[test]
+fn a_later_leg_waits_out_a_read_that_does_not_find_its_update() {
+    let account = Account::with_function_timeout(4).starting_from(&Template::release(1));
+    account.start_a_held_roll(&Template::release(2));
+    account.wait_for_leg(2);
+    // A leg first reads each update once, and then waits for the one that is running.
+    let first_reads = update_count(&account);
+    account.sim.world().inject(Fault::on(DescribeUpdate, Effect::NotFound).after(first_reads + 1).times(2));
+    account.wait_for_leg(4);
+    assert!(account.sim.world().requests().any(|it| it.action == DescribeUpdate && !it.was_accepted()));
+    release_the_roll(&account);
 }
 
 #[test]
