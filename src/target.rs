@@ -20,7 +20,8 @@ pub struct Project {
 /// What a cloud assembly's manifest says of a stack. Texts may hold placeholders such as `${AWS::Region}`.
 #[derive(Clone, Default)]
 pub struct Target {
-    pub lookup_role: Option<Role>,
+    /// The lookup role, unless binding finds that only another can read.
+    pub reading_role: Option<Role>,
     pub deploy_role: Option<Role>,
     pub execution_role: Option<String>,
     pub notification_arns: Vec<String>,
@@ -42,11 +43,8 @@ impl Project {
     }
 
     pub fn reading(&self, stack: &StackId) -> Access {
-        let target = self.targets.get(stack);
-        Access {
-            region: stack.region.clone(),
-            role: target.and_then(|t| t.lookup_role.clone().or(t.deploy_role.clone())),
-        }
+        let role = self.targets.get(stack).and_then(|target| target.reading_role.clone());
+        Access { region: stack.region.clone(), role }
     }
 
     pub fn deploying(&self, stack: &StackId) -> Access {
@@ -54,6 +52,12 @@ impl Project {
             region: stack.region.clone(),
             role: self.targets.get(stack).and_then(|target| target.deploy_role.clone()),
         }
+    }
+
+    /// The role that publishes a stack's files. Unlike the lookup role, it may decrypt them.
+    pub fn publishing(&self, stack: &StackId) -> Option<Access> {
+        let target = self.targets.get(stack)?;
+        Some(target.template.as_ref().or(target.assets.first())?.access.clone())
     }
 
     /// Gives every stack an account and a region.
@@ -78,7 +82,7 @@ impl Target {
             (stack.account.as_deref().unwrap_or_default(), stack.region.as_deref().unwrap_or_default());
         let partition = partition_of(region).map_or("aws", |partition| partition.name);
         let mut texts: Vec<&mut String> = self.execution_role.iter_mut().chain(&mut self.notification_arns).collect();
-        texts.extend(self.lookup_role.iter_mut().chain(&mut self.deploy_role).map(|role| &mut role.arn));
+        texts.extend(self.reading_role.iter_mut().chain(&mut self.deploy_role).map(|role| &mut role.arn));
         for asset in self.template.iter_mut().chain(&mut self.assets) {
             texts.extend([&mut asset.object.bucket, asset.access.region.get_or_insert_with(|| region.into())]);
             texts.extend(asset.access.role.as_mut().map(|role| &mut role.arn));

@@ -194,8 +194,8 @@ impl Stacks for Client {
         self.pace.request("cloudformation:ExecuteChangeSet", request.client_request_token(token).send()).await.map(drop)
     }
 
-    async fn delete_change_set(&self, arn: &str) -> Reply<()> {
-        let request = self.cloudformation.delete_change_set().change_set_name(arn);
+    async fn delete_change_set(&self, stack: &str, name: &str) -> Reply<()> {
+        let request = self.cloudformation.delete_change_set().stack_name(stack).change_set_name(name);
         self.pace.request("cloudformation:DeleteChangeSet", request.send()).await.map(drop)
     }
 }

@@ -7,7 +7,11 @@ mod cloudformation;
 mod ec2;
 mod eks;
 mod eks_settings;
+#[cfg(feature = "cli")]
+mod identity;
 mod provider;
+#[cfg(feature = "cli")]
+mod role;
 #[cfg(feature = "cli")]
 mod s3;
 mod ssm;
@@ -135,6 +139,11 @@ where
     let causes = || std::iter::successors(Some(error as &(dyn std::error::Error + 'static)), |cause| cause.source());
     let message = causes().map(ToString::to_string).collect::<Vec<_>>().join(": ");
     let lacks_credentials = causes().any(|cause| cause.is::<CredentialsError>());
+    // A role's session is renewed in the middle of some other request.
+    if let Some(error) = causes().find_map(|cause| cause.downcast_ref::<AwsError>()) {
+        return error.clone();
+    }
+    // A profile's own role is assumed by the SDK, which gives only its text.
     if lacks_credentials && message.contains("sts:AssumeRole") {
         let message = causes().last().map(ToString::to_string).unwrap_or_default();
         return AwsError { action: "sts:AssumeRole", kind: ErrorKind::Denied, message };

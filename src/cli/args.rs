@@ -178,7 +178,8 @@ impl PolicyArgs {
 
 impl EnvironmentArgs {
     pub async fn connect(&self) -> Accounts {
-        Accounts::load(self.region.clone(), self.profile.clone()).await
+        let warn = |text: &str| super::terminal::say(&format!("warning: {}\n", crate::render::safe(text)));
+        Accounts::load(self.region.clone(), self.profile.clone(), warn).await
     }
 }
 

@@ -15,6 +15,9 @@ pub struct AwsError {
 pub enum ErrorKind {
     NoCredentials,
     NoRegion,
+    NoProfile,
+    NeedsMfa,
+    BadCaBundle,
     Expired,
     Denied,
     NotFound,
@@ -76,6 +79,13 @@ impl From<AwsError> for Error {
                 "give valid AWS credentials: sign in, pass --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY".into()
             }
             ErrorKind::NoRegion => "pass --region, or set AWS_REGION".into(),
+            ErrorKind::NoProfile => "`aws configure list-profiles` reads the same files, and lists their profiles".into(),
+            ErrorKind::NeedsMfa => {
+                "let the AWS CLI ask for it: run `eval \"$(aws configure export-credentials --profile NAME --format env)\"`, \
+                 then ngplan with --region and without --profile"
+                    .into()
+            }
+            ErrorKind::BadCaBundle => "point AWS_CA_BUNDLE, or the profile's ca_bundle, at a file of PEM certificates".into(),
             ErrorKind::Expired => "renew the AWS credentials".into(),
             ErrorKind::Denied => {
                 // What is denied may be an action that the call entails, such as iam:PassRole.

@@ -1,5 +1,6 @@
 //! AWS as ngplan sees it. `aws` implements these traits with the SDK, and the fault simulation without one.
 
+mod access;
 mod error;
 mod stacks;
 
@@ -9,6 +10,7 @@ use std::time::Duration;
 use crate::arn::S3Object;
 use crate::nodegroup::{Cluster, LaunchTemplate, LaunchTemplateVersions, Live, NodegroupName};
 use crate::plan::Request;
+pub use access::{Access, Role, Session};
 pub use error::{AwsError, ErrorKind};
 pub use stacks::{
     ChangeSetSummary, DeployedResource, DeployedStack, NewChangeSet, RollbackTriggers, StackEvent, StackStatus, Stacks,
@@ -22,29 +24,13 @@ pub trait Cloud {
     type Client: Eks + LaunchTemplates + ParameterStore + Stacks + Storage;
 
     async fn client(&self, access: &Access) -> Reply<Self::Client>;
+    /// False if `access` has no role, or the user's own credentials stand in for it.
+    async fn assumes_role(&self, access: &Access) -> Reply<bool> {
+        Ok(access.role.is_some())
+    }
     /// The account that `access` acts in.
     async fn account(&self, access: &Access) -> Reply<String>;
     fn default_region(&self) -> Option<String>;
-}
-
-/// The default is the user's own region and credentials.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Access {
-    pub region: Option<String>,
-    pub role: Option<Role>,
-}
-
-impl Access {
-    /// The user's own credentials.
-    pub fn own(region: Option<String>) -> Self {
-        Self { region, ..Self::default() }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Role {
-    pub arn: String,
-    pub external_id: Option<String>,
 }
 
 pub trait Eks {

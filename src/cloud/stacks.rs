@@ -21,7 +21,7 @@ pub trait Stacks {
     /// Every page of one view.
     async fn change_set(&self, stack: Option<&str>, name: &str, with_values: bool) -> Reply<Vec<ChangeSetPage>>;
     async fn execute_change_set(&self, arn: &str, token: &str, disable_rollback: bool) -> Reply<()>;
-    async fn delete_change_set(&self, arn: &str) -> Reply<()>;
+    async fn delete_change_set(&self, stack: &str, name: &str) -> Reply<()>;
 }
 
 #[derive(Clone, Debug, Default)]

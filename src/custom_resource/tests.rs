@@ -55,7 +55,7 @@ impl Stacks for Broken {
         create_change_set(&NewChangeSet) -> String;
         change_set(Option<&str>, &str, bool) -> Vec<ChangeSetPage>;
         execute_change_set(&str, &str, bool) -> ();
-        delete_change_set(&str) -> ();
+        delete_change_set(&str, &str) -> ();
     }
 }
 

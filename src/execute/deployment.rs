@@ -34,9 +34,10 @@ impl<C: Cloud> StackRun<'_, C> {
         let package = self.package(survey, deployment)?;
         self.upload(&package).await.map_err(aws)?;
         let request = self.change_set(survey, id, package);
-        self.unexecuted.borrow_mut().insert(id.clone());
+        self.unexecuted.borrow_mut().insert(request.name.clone(), (id.clone(), None));
         let created = async {
             let arn = client.create_change_set(&request).await?;
+            self.unexecuted.borrow_mut().insert(request.name.clone(), (id.clone(), Some(arn.clone())));
             let pages = both_views(&client, None, &arn).await?;
             Ok::<_, AwsError>((arn, pages))
         };
@@ -98,7 +99,8 @@ impl<C: Cloud> StackRun<'_, C> {
             }
             answer => answer.map_err(aws)?,
         }
-        self.unexecuted.borrow_mut().remove(id);
+        // Executing a change set deletes the stack's others.
+        self.unexecuted.borrow_mut().retain(|_, (stack, _)| stack != id);
         self.progress.step(&label, step);
         let ending = watch(&client, name, Some(before.and_then(|stack| stack.updated_at)), &self.events_of(id))
             .await

@@ -32,8 +32,8 @@ pub struct StackRun<'a, C> {
     pub(super) inputs: &'a Inputs,
     pub(super) progress: &'a dyn Progress,
     pub(super) secrets: Secrets,
-    /// Stacks that may have a change set of ours.
-    pub(super) unexecuted: RefCell<BTreeSet<StackId>>,
+    /// This run's change sets that may exist unexecuted, by their names. The ARN is known once CloudFormation has answered.
+    pub(super) unexecuted: RefCell<BTreeMap<String, (StackId, Option<String>)>>,
     pub(super) started: Cell<bool>,
     pub(super) halted: Cell<bool>,
     policy: &'a Policy,
@@ -267,23 +267,32 @@ impl<'a, C: Cloud> StackRun<'a, C> {
         if has_namesake { id.to_string() } else { id.name.clone() }
     }
 
-    /// Deletes the change sets of ours that were not executed, an earlier run's too.
+    /// Deletes this run's change sets that were not executed, and any that an earlier run left on the same stacks.
     pub async fn clean_up(&self) {
-        for id in self.unexecuted.take() {
-            let delete = async {
-                let client = self.cloud.client(&self.project.deploying(&id)).await?;
-                for change_set in
-                    client.change_sets(&id.name).await?.iter().filter(|summary| summary.name.starts_with(OWN_PREFIX))
-                {
-                    client.delete_change_set(&change_set.arn).await?;
+        let mut stacks = BTreeSet::new();
+        for (name, (id, arn)) in self.unexecuted.take() {
+            self.delete_change_set(&id, arn.as_ref().unwrap_or(&name)).await;
+            stacks.insert(id);
+        }
+        for id in stacks {
+            // An older bootstrap's deploy role may not list change sets. Without a list, an earlier run's just stay.
+            let listed = async { self.cloud.client(&self.project.reading(&id)).await?.change_sets(&id.name).await };
+            for change_set in listed.await.unwrap_or_default() {
+                if change_set.name.starts_with(OWN_PREFIX) {
+                    self.delete_change_set(&id, &change_set.arn).await;
                 }
-                Ok::<_, AwsError>(())
-            };
-            if let Some(error) =
-                delete.await.err().filter(|error| !matches!(error.kind, ErrorKind::NotFound | ErrorKind::Conflict))
-            {
-                self.progress.line(&id.name, &format!("a change set named {OWN_PREFIX}* may be left: {error}"));
             }
+        }
+    }
+
+    pub(super) async fn delete_change_set(&self, id: &StackId, name_or_arn: &str) {
+        let delete = async {
+            self.cloud.client(&self.project.deploying(id)).await?.delete_change_set(&id.name, name_or_arn).await
+        };
+        if let Err(error) = delete.await
+            && !matches!(error.kind, ErrorKind::NotFound | ErrorKind::Conflict)
+        {
+            self.progress.line(&self.label(id), &format!("change set {name_or_arn} may be left: {error}"));
         }
     }
 

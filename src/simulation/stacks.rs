@@ -140,8 +140,8 @@ impl Stacks for &Process<'_> {
         self.call(Action::ExecuteChangeSet, input).await.map(drop)
     }
 
-    async fn delete_change_set(&self, arn: &str) -> Reply<()> {
-        self.call(Action::DeleteChangeSet, json!({"ChangeSetName": arn})).await.map(drop)
+    async fn delete_change_set(&self, stack: &str, name: &str) -> Reply<()> {
+        self.call(Action::DeleteChangeSet, json!({"StackName": stack, "ChangeSetName": name})).await.map(drop)
     }
 }
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::nested::Finder;
 use super::{Selection, read_template, read_text};
 use crate::arn::S3Object;
-use crate::cloud::{Access, Role};
+use crate::cloud::{Access, Role, Session};
 use crate::input::InputError;
 use crate::plan::{Code, Finding, Severity, StackId};
 use crate::target::{Asset, Project, Target};
@@ -45,21 +45,34 @@ struct Properties {
     parameters: BTreeMap<String, String>,
     tags: BTreeMap<String, String>,
     notification_arns: Vec<String>,
-    assume_role_arn: Option<String>,
-    assume_role_external_id: Option<String>,
+    #[serde(flatten)]
+    role: RoleToAssume,
     cloud_formation_execution_role_arn: Option<String>,
-    lookup_role: Option<LookupRole>,
+    lookup_role: RoleToAssume,
     stack_template_asset_object_url: Option<String>,
     file: String,
     directory_name: String,
     display_name: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct LookupRole {
-    arn: String,
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct RoleToAssume {
+    /// The lookup role has it as `arn`.
+    #[serde(alias = "arn")]
+    assume_role_arn: Option<String>,
     assume_role_external_id: Option<String>,
+    assume_role_additional_options: Session,
+}
+
+impl RoleToAssume {
+    fn to_role(&self) -> Option<Role> {
+        Some(Role {
+            arn: self.assume_role_arn.clone()?,
+            external_id: self.assume_role_external_id.clone(),
+            session: self.assume_role_additional_options.clone(),
+        })
+    }
 }
 
 #[derive(Deserialize)]
@@ -85,8 +98,8 @@ struct Destination {
     bucket_name: String,
     object_key: String,
     region: Option<String>,
-    assume_role_arn: Option<String>,
-    assume_role_external_id: Option<String>,
+    #[serde(flatten)]
+    role: RoleToAssume,
 }
 
 struct Loader<'a> {
@@ -214,15 +227,9 @@ impl Loader<'_> {
 
     fn target(&mut self, file: &Path, manifest: &Manifest, artifact: &Artifact) -> Result<Target, InputError> {
         let (folder, properties) = (file.with_file_name(""), &artifact.properties);
-        let role = |arn: &Option<String>, external_id: &Option<String>| {
-            Some(Role { arn: arn.clone()?, external_id: external_id.clone() })
-        };
         let mut target = Target {
-            lookup_role: properties
-                .lookup_role
-                .as_ref()
-                .and_then(|lookup| role(&Some(lookup.arn.clone()), &lookup.assume_role_external_id)),
-            deploy_role: role(&properties.assume_role_arn, &properties.assume_role_external_id),
+            reading_role: properties.lookup_role.to_role(),
+            deploy_role: properties.role.to_role(),
             execution_role: properties.cloud_formation_execution_role_arn.clone(),
             notification_arns: properties.notification_arns.clone(),
             ..Target::default()
@@ -233,10 +240,7 @@ impl Loader<'_> {
             target.asset_manifest = Some(path.display().to_string());
             for asset in read_json::<AssetManifest>(&path)?.files.into_values() {
                 for destination in asset.destinations.into_values() {
-                    let access = Access {
-                        region: destination.region,
-                        role: role(&destination.assume_role_arn, &destination.assume_role_external_id),
-                    };
+                    let access = Access { region: destination.region, role: destination.role.to_role() };
                     let object = S3Object { bucket: destination.bucket_name, key: destination.object_key };
                     self.finder
                         .assets

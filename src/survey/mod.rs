@@ -7,6 +7,7 @@ mod inputs;
 mod launch_templates;
 mod nested;
 mod nodegroups;
+mod roles;
 mod skipped;
 mod ssm;
 mod stacks;
@@ -66,7 +67,7 @@ pub async fn bind(cloud: &impl Cloud, project: &mut Project) -> Result<(), Error
     for stack in project.app.roots() {
         require_account(cloud, &project.deploying(&stack.root), &stack.root).await?;
     }
-    Ok(())
+    Ok(roles::choose_reading_roles(cloud, project).await?)
 }
 
 pub async fn require_account(cloud: &impl Cloud, access: &Access, stack: &StackId) -> Result<(), Error> {

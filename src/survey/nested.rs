@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::skipped::Skipped;
 use crate::arn::S3Object;
-use crate::cloud::{Cloud, Storage};
+use crate::cloud::{Cloud, ErrorKind, Reply, Storage};
 use crate::error::Error;
 use crate::input::{MAX_STACKS, decode};
+use crate::plan::StackId;
 use crate::target::Project;
 use crate::template::Template;
 use crate::template::app::App;
@@ -38,11 +39,28 @@ pub async fn fetch_templates(
         }
         for (parent, logical_id, object, version) in wanted {
             let file = format!("s3://{}/{}", object.bucket, object.key);
-            let answer = cloud.client(&project.reading(&parent.root)).await?.object(&object, version.as_deref()).await;
+            let answer = fetch(cloud, project, &parent.root, &object, version.as_deref()).await;
             if let Some(bytes) = skipped.unless_failed(&parent.root, "a nested template", answer)? {
                 new.stacks.push(parent.child(&logical_id, Template::parse(&file, &decode(&file, &bytes)?)?));
             }
         }
     }
     Ok(())
+}
+
+async fn fetch(
+    cloud: &impl Cloud,
+    project: &Project,
+    stack: &StackId,
+    object: &S3Object,
+    version: Option<&str>,
+) -> Reply<Vec<u8>> {
+    let answer = cloud.client(&project.reading(stack)).await?.object(object, version).await;
+    match (answer, project.publishing(stack)) {
+        // The CDK's bucket is encrypted with a key that its lookup role may not use.
+        (Err(error), Some(publisher)) if error.kind == ErrorKind::Denied => {
+            cloud.client(&publisher).await?.object(object, version).await
+        }
+        (answer, _) => answer,
+    }
 }

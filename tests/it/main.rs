@@ -12,6 +12,7 @@ mod escaping;
 mod files;
 mod findings;
 mod holds;
+mod identity;
 mod inspection;
 mod launch_template_edits;
 mod launch_templates;

@@ -11,7 +11,9 @@ pub fn audit(plan: &Plan, nodegroup: &Nodegroup, goal: &Goal) -> Audit {
     let own = nodegroup.calls.iter().filter(|call| call.deployment.is_none());
     let requests: Vec<&Request> = own.map(|call| &call.request).collect();
     require(requests.is_sorted_by_key(|request| !request.is_tagging()), || "is tagged after an update".into())?;
-    let Some(observed) = &nodegroup.observed else { return Err("has a goal, but not the values that were read".into()) };
+    let Some(observed) = &nodegroup.observed else {
+        return Err("has a goal, but not the values that were read".into());
+    };
     require(nodegroup.name.is_some(), || "has a goal, but no name".into())?;
     for request in &requests {
         require(is_asked_for(request, goal, observed), || {
