@@ -31,6 +31,7 @@ fn resource_change(change: sdk::ResourceChange) -> ResourceChange {
     let target = |target: sdk::ResourceTargetDefinition| Target {
         attribute: text(target.attribute),
         name: target.name,
+        requires_recreation: text(target.requires_recreation),
         path: target.path,
         before_value: target.before_value.map(Into::into),
         after_value: target.after_value.map(Into::into),

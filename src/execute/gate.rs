@@ -1,9 +1,12 @@
 //! Compares CloudFormation's change set with the deployment that was planned, before it runs.
 
 use crate::check::Verified;
+use crate::inspect::change_set::DoubtedReplacement;
 use crate::inspect::{Diff, Inspection, Presence};
 use crate::nodegroup::Property;
 use crate::plan::{Action, Address, Change, Code, Deployment, Kind, Nodegroup, Nodes, OtherResource};
+use crate::template::app::App;
+use crate::template::document::Node;
 
 /// How much of the deployment the plan could foresee.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,32 +19,105 @@ pub enum Sight {
     HalfDeployed,
 }
 
-/// What the change set has that the plan does not. Only certain changes count, since a hold is an edit of the text
-/// that the plain view may list although the value stays.
-pub fn surprises(verified: &Verified, deployment: &Deployment, change_set: &Inspection, sight: Sight) -> Vec<String> {
-    let mut surprises = Vec::new();
-    for diff in &change_set.diffs {
-        let (nested, logical_id) = (&diff.address.nested, &diff.address.logical_id);
-        let is_it = |n: &&Nodegroup| {
-            n.address.stack == deployment.stack && n.address.nested == *nested && n.address.logical_id == *logical_id
+/// A deployment as it was planned, for its change set to be compared with.
+pub struct Gate<'a> {
+    pub verified: &'a Verified,
+    pub deployment: &'a Deployment,
+    /// What the plan was made from.
+    pub planned: &'a Inspection,
+    pub old: &'a App,
+    pub new: &'a App,
+    pub sight: Sight,
+}
+
+impl Gate<'_> {
+    /// What the change set has that the plan does not. Of changes in place only certain ones count, since a hold is an
+    /// edit of the text that the plain view may list although the value stays.
+    pub fn surprises(&self, change_set: &Inspection) -> Vec<String> {
+        let mut surprises = Vec::new();
+        for diff in &change_set.diffs {
+            let planned = self.planned_nodegroup(&self.address(&diff.address.nested, &diff.address.logical_id));
+            if let Some(what) = surprise(self.verified, self.deployment, diff, planned, self.sight) {
+                surprises.push(format!("{} {what}", diff.address));
+            }
+        }
+        for stack in &change_set.stacks {
+            for resource in stack.other_resources.iter().filter(|resource| !self.foresaw(resource)) {
+                surprises
+                    .push(format!("it would {} {} ({})", resource.action, resource.logical_id, resource.type_name));
+            }
+            for doubted in stack.doubted_replacements.iter().filter(|doubted| !self.lets_pass(doubted)) {
+                let address = self.address(&doubted.nested, &doubted.logical_id);
+                surprises.push(format!(
+                    "it may replace {address}, although the values that it shows are equal or not known"
+                ));
+            }
+        }
+        surprises
+    }
+
+    fn address(&self, nested: &[String], logical_id: &str) -> Address {
+        Address { stack: self.deployment.stack.clone(), nested: nested.to_vec(), logical_id: logical_id.into() }
+    }
+
+    fn planned_nodegroup(&self, address: &Address) -> Option<&Nodegroup> {
+        self.verified.plan().nodegroups.iter().find(|nodegroup| nodegroup.address == *address)
+    }
+
+    fn foresaw(&self, found: &OtherResource) -> bool {
+        let is_accepted = found.action == Action::Replace
+            && self.verified.allows(Code::PossibleReplacement, &self.address(&found.nested, &found.logical_id));
+        self.sight != Sight::Whole
+            || found.action == Action::Update
+            || is_accepted
+            || self.deployment.other_resources.iter().any(|planned| covers(planned, found))
+    }
+
+    fn lets_pass(&self, doubted: &DoubtedReplacement) -> bool {
+        let address = self.address(&doubted.nested, &doubted.logical_id);
+        if self.verified.allows(Code::PossibleReplacement, &address) {
+            return true;
+        }
+        let Some(nodegroup) = self.planned_nodegroup(&address) else { return self.lets_other_pass(doubted, &address) };
+        let is_released = |change: &&Change| !self.deployment.holds(&address, &change.property);
+        let mut replacing =
+            nodegroup.changes.iter().filter(is_released).filter(|it| it.kind == Kind::Replacement).peekable();
+        if replacing.peek().is_some() {
+            return replacing.any(|change| change.certain);
+        }
+        self.keeps_its_text(doubted)
+    }
+
+    fn lets_other_pass(&self, doubted: &DoubtedReplacement, address: &Address) -> bool {
+        let mut planned = self.deployment.other_resources.iter();
+        let planned = planned.find(|it| it.logical_id == doubted.logical_id && it.nested == doubted.nested);
+        let is_foreseen =
+            planned.is_some_and(|it| self.foresaw(&OtherResource { action: Action::Replace, ..it.clone() }));
+        let may_be_replaced = self.planned.stack(&address.stack).is_some_and(|it| it.may_be_replaced.contains(address));
+        is_foreseen || self.sight != Sight::Whole || (!may_be_replaced && self.keeps_its_text(doubted))
+    }
+
+    /// ngplan follows values between nested stacks, so where it finds neither a value nor the text changed, the change
+    /// set overstates. Whether a property that is only respelt replaces its resource is not established.
+    fn keeps_its_text(&self, doubted: &DoubtedReplacement) -> bool {
+        let properties = |app: &App| {
+            let template = &app.stacks[app.find(&self.deployment.stack, &doubted.nested)?].template;
+            if template.foreign_transforms().any(|name| !name.starts_with("AWS::S")) {
+                return None;
+            }
+            // A resource that `Fn::ForEach` makes has no text of its own, so its loop has to stay as it is.
+            match template.written_resource(&doubted.logical_id) {
+                Some(resource) => resource.get("Properties").cloned(),
+                None => Some(Node::map([("Fn::ForEach", template.root.get("Resources")?.clone())])),
+            }
         };
-        let planned = verified.plan().nodegroups.iter().find(is_it);
-        surprises.extend(
-            surprise(verified, deployment, diff, planned, sight).map(|what| format!("{} {what}", diff.address)),
-        );
+        let Some((old, new)) = properties(self.old).zip(properties(self.new)) else { return false };
+        let mut names = doubted.properties.iter().map(String::as_str).chain(["Fn::ForEach"]);
+        names.all(|name| match (old.get(name), new.get(name)) {
+            (Some(old), Some(new)) => old.reads_the_same_as(new),
+            (old, new) => old.is_none() && new.is_none(),
+        })
     }
-    let others = change_set.stacks.iter().flat_map(|stack| &stack.other_resources).filter(|_| sight == Sight::Whole);
-    for resource in others.filter(|resource| resource.action != Action::Update) {
-        let (nested, logical_id) = (resource.nested.clone(), resource.logical_id.clone());
-        let address = Address { stack: deployment.stack.clone(), nested, logical_id };
-        let is_accepted = resource.action == Action::Replace && verified.allows(Code::PossibleReplacement, &address);
-        let is_planned = is_accepted || deployment.other_resources.iter().any(|planned| covers(planned, resource));
-        surprises.extend(
-            (!is_planned)
-                .then(|| format!("it would {} {} ({})", resource.action, resource.logical_id, resource.type_name)),
-        );
-    }
-    surprises
 }
 
 fn covers(planned: &OtherResource, found: &OtherResource) -> bool {

@@ -17,7 +17,9 @@ mod secrets;
 mod stack;
 mod templates;
 
-use crate::plan::{Binding, Finding, OtherResource, StackId};
+use std::collections::BTreeSet;
+
+use crate::plan::{Address, Binding, Finding, OtherResource, StackId};
 use crate::template::intermediate::HeldValues;
 pub use change_set::page::ChangeSetPage;
 pub use cycles::{Cycle, Dependency, cycles_in};
@@ -55,6 +57,10 @@ pub struct StackDiff {
     /// Its last deployment failed with rollback disabled.
     pub is_half_deployed: bool,
     pub other_resources: Vec<OtherResource>,
+    /// From templates: the other resources that a change which is uncertain would replace.
+    pub may_be_replaced: BTreeSet<Address>,
+    /// From a change set.
+    pub doubted_replacements: Vec<change_set::DoubtedReplacement>,
     /// The user's own change sets, which any deployment deletes.
     pub change_sets: Vec<String>,
     /// Deployed tags that the user left out, and that so stay.

@@ -1,5 +1,7 @@
 //! Whether a root stack has anything to deploy, and what that does to its other resources.
 
+use std::collections::BTreeSet;
+
 use super::StackDiff;
 use super::links::Link;
 use super::native::Surroundings;
@@ -101,6 +103,11 @@ pub fn other_resources(old: &Side<'_>, new: &Side<'_>, id: &StackId) -> Vec<Othe
         }
     }
     others
+}
+
+pub fn may_be_replaced(new: &Side<'_>, id: &StackId) -> BTreeSet<Address> {
+    let others = scopes_of(new, id).flat_map(Scope::resources).filter(|resource| resource.type_name() != NODEGROUP);
+    others.filter(|resource| resource.fate().replaced.is_some()).map(|resource| resource.address()).collect()
 }
 
 pub fn survives(new: &Side<'_>, old: &Resource<'_>) -> bool {

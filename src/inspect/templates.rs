@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::blind_spots::blind_spots;
 use super::diff::{Diff, Presence};
 use super::native::{Situation, Surroundings, properties};
-use super::stack::{is_unseen, other_resources, stack_diff, survives};
+use super::stack::{is_unseen, may_be_replaced, other_resources, stack_diff, survives};
 use super::{Inspection, StackDiff, custom, cycles, links, rereads};
 use crate::input::InputError;
 use crate::nodegroup::{LaunchTemplate, NodegroupName, Property, Reading};
@@ -73,6 +73,9 @@ pub fn templates(old: &App, new: &App, context: &Context) -> Result<Inspection, 
         }
         if stack.differs && stack.selected {
             stack.other_resources = other_resources(&old_side, &new_side, &id);
+            if old.deployed {
+                stack.may_be_replaced = may_be_replaced(&new_side, &id);
+            }
         }
         if !old.deployed && stack.selected && uses_ssm {
             findings.extend(rereads::ssm_not_read(&around, &id));

@@ -2,6 +2,7 @@
 
 mod nodegroup;
 pub mod page;
+mod replacement;
 mod views;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use crate::template::compare::differences;
 use crate::template::resource_types::{CUSTOM_UPDATE, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, stable_type};
 use crate::template::value::{Movement, Value};
 use page::ChangeSetPage;
+pub use replacement::DoubtedReplacement;
 use views::{Merged, Views};
 
 /// What AWS tells besides the change set itself.
@@ -83,6 +85,7 @@ pub fn inspect(
         differs: !root.resources.is_empty() || tags.is_some(),
         upgrades_control_plane: upgrade.is_some(),
         other_resources: stacks.iter().flat_map(other_resources).collect(),
+        doubted_replacements: stacks.iter().flat_map(replacement::doubted).collect(),
         ..StackDiff::default()
     });
     Ok(inspection)
@@ -161,15 +164,15 @@ fn control_plane_upgrade(views: Views<'_>) -> Option<Option<Minor>> {
 }
 
 fn other_resources(stack: &Merged<'_>) -> Vec<OtherResource> {
-    let changes = stack.resources.values().map(|views| views.change).filter(|change| change.resource_type != NODEGROUP);
-    let other = changes.map(|change| OtherResource {
+    let others = stack.resources.values().filter(|views| views.change.resource_type != NODEGROUP);
+    let other = others.map(|views| OtherResource {
         nested: stack.nested.clone(),
-        logical_id: change.logical_resource_id.clone(),
-        type_name: change.resource_type.clone(),
-        action: match (change.action.as_str(), change.replacement.as_deref()) {
-            ("Add" | "Import", _) => Action::Create,
-            ("Remove", _) => Action::Delete,
-            (_, Some("True")) => Action::Replace,
+        logical_id: views.change.logical_resource_id.clone(),
+        type_name: views.change.resource_type.clone(),
+        action: match views.change.action.as_str() {
+            "Add" | "Import" => Action::Create,
+            "Remove" => Action::Delete,
+            _ if replacement::is_certain(stack, *views) => Action::Replace,
             _ => Action::Update,
         },
     });

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::page::Detail;
+use super::replacement;
 use super::views::{Merged, Views};
 use crate::nodegroup::Property;
 use crate::plan::Kind;
@@ -43,7 +44,11 @@ pub fn sides(stack: &Merged<'_>, views: Views<'_>) -> (Value, Value) {
             && !moves.iter().any(|(p, movement)| p.kind() == Kind::Replacement && movement.certain)
         {
             let property = create_only().find(differs).cloned().unwrap_or_else(|| Property::named("NodegroupName"));
-            moves.push((property, movement(true, "the change set says that it is replaced")));
+            let property = named_reason(views).unwrap_or(property);
+            moves.push((
+                property,
+                movement(replacement::is_certain(stack, views), "the change set says that it is replaced"),
+            ));
         }
     }
     // The strongest reason for each property comes last, and stays.
@@ -52,6 +57,12 @@ pub fn sides(stack: &Merged<'_>, views: Views<'_>) -> (Value, Value) {
         (old, new) = moved(&old, &new, &property, movement);
     }
     (old, new)
+}
+
+/// The first create-only property that the details list.
+fn named_reason(views: Views<'_>) -> Option<Property> {
+    let mut listed = views.details().filter_map(|detail| detail.target.name.as_deref()).map(Property::named);
+    listed.find(|property| property.kind() == Kind::Replacement)
 }
 
 /// The two sides with a property changed to a value that is not known.
@@ -125,7 +136,8 @@ fn ripple(stack: &Merged<'_>, property: &Property, detail: &Detail) -> Option<(P
             Some((_, "Add", _)) => movement(is_stable, format!("{logical_id} is created")),
             Some((source, _, Some("True"))) => {
                 let attribute = if attribute.is_empty() { None } else { Some(attribute) };
-                let certain = changes_when_replaced(&source.change.resource_type, attribute);
+                let certain = changes_when_replaced(&source.change.resource_type, attribute)
+                    && replacement::is_certain(stack, source);
                 movement(certain, format!("{logical_id} is replaced"))
             }
             Some((source, ..)) if source.change.resource_type == LAUNCH_TEMPLATE && attribute == LATEST_VERSION => {
@@ -146,7 +158,10 @@ pub fn new_version(stack: &Merged<'_>, template: Views<'_>) -> Movement {
     let data = sides.map(|(old, new)| (old.field(DATA), new.field(DATA)));
     let is_listed =
         template.details().any(|detail| detail.target.name.as_deref() == Some(DATA) && detail.evaluation == "Static");
-    let is_disproved = data.map_or(stack.has_values_view, |(old, new)| old.same(&new) && old.known);
+    // A nested change set lists a value that it cannot tell yet as a static change too.
+    let is_only_a_placeholder = !found.is_empty() && found.iter().all(|difference| difference.ripple.is_some());
+    let is_disproved =
+        is_only_a_placeholder || data.map_or(stack.has_values_view, |(old, new)| old.same(&new) && old.known);
     let mut movement = launch_template::new_version(logical_id, &found).unwrap_or_else(|| {
         let mut cause = listed_edits(template);
         cause.push(launch_template::outcome(logical_id, false));

@@ -72,6 +72,7 @@ pub struct Detail {
 pub struct Target {
     pub attribute: String,
     pub name: Option<String>,
+    pub requires_recreation: String,
     pub path: Option<String>,
     pub before_value: Option<Json>,
     pub after_value: Option<Json>,
@@ -174,8 +175,13 @@ fn value_of(json: &Json) -> Value {
     Value::from_node(&Node::from_json(inner.as_ref().unwrap_or(json)), &scalar)
 }
 
+/// What a change set has in the place of a value that only the deployment will tell.
+pub fn is_placeholder(text: &str) -> bool {
+    text.contains("{{changeSet:KNOWN_AFTER_APPLY}}") || text.contains("{{IntrinsicFunction:")
+}
+
 fn scalar(text: &Name) -> Value {
-    if text.contains("{{changeSet:KNOWN_AFTER_APPLY}}") {
+    if is_placeholder(text) {
         Value::moved(
             "a value known after the deployment",
             false,
