@@ -188,6 +188,22 @@ impl Stacks for Client {
         .await
     }
 
+    async fn change_set_problems(&self, arn: &str) -> Reply<Vec<String>> {
+        const ACTION: &str = "cloudformation:DescribeEvents";
+        all_pages(ACTION, async |token| {
+            let failed = sdk::EventFilter::builder().failed_events(true).build();
+            let request = self.cloudformation.describe_events().change_set_name(arn).filters(failed);
+            let page = self.pace.request(ACTION, request.set_next_token(token).send()).await?;
+            let problems = page.operation_events().iter().filter_map(|event| {
+                let reason = event.validation_status_reason().or(event.resource_status_reason())?;
+                let place = event.validation_path().or(event.logical_resource_id()).unwrap_or("the template");
+                Some(format!("{place}: {reason}"))
+            });
+            Ok((problems.collect(), page.next_token))
+        })
+        .await
+    }
+
     async fn execute_change_set(&self, arn: &str, token: &str, disable_rollback: bool) -> Reply<()> {
         // The API's documented default for DisableRollback is doubtful, so it is always sent.
         let request = self.cloudformation.execute_change_set().change_set_name(arn).disable_rollback(disable_rollback);

@@ -57,9 +57,10 @@ fn unusable(kind: ErrorKind, message: String) -> AwsError {
 }
 
 async fn read_profiles(selected: Option<String>) -> Reply<ProfileSet> {
-    let profiles = aws_config::profile::load(&Fs::real(), &Env::real(), &Default::default(), selected.map(Into::into));
+    let profiles =
+        aws_config::profile::load(&Fs::real(), &Env::real(), &Default::default(), selected.map(Into::into)).await;
     // The parser's own message may quote a line with a key in it.
-    profiles.await.map_err(|_| unusable(ErrorKind::NoProfile, "the AWS config or credentials file is malformed".into()))
+    profiles.map_err(|_| unusable(ErrorKind::NoProfile, "the AWS config or credentials file is malformed".into()))
 }
 
 /// The SDK would leave out the code, and AWS would answer only that access is denied.

@@ -20,6 +20,8 @@ pub trait Stacks {
     async fn create_change_set(&self, change_set: &NewChangeSet) -> Reply<String>;
     /// Every page of one view.
     async fn change_set(&self, stack: Option<&str>, name: &str, with_values: bool) -> Reply<Vec<ChangeSetPage>>;
+    /// What DescribeEvents says is wrong with a change set, each with the resource that it is about.
+    async fn change_set_problems(&self, arn: &str) -> Reply<Vec<String>>;
     async fn execute_change_set(&self, arn: &str, token: &str, disable_rollback: bool) -> Reply<()>;
     async fn delete_change_set(&self, stack: &str, name: &str) -> Reply<()>;
 }

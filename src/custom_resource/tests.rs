@@ -54,6 +54,7 @@ impl Stacks for Broken {
         change_sets(&str) -> Vec<ChangeSetSummary>;
         create_change_set(&NewChangeSet) -> String;
         change_set(Option<&str>, &str, bool) -> Vec<ChangeSetPage>;
+        change_set_problems(&str) -> Vec<String>;
         execute_change_set(&str, &str, bool) -> ();
         delete_change_set(&str, &str) -> ();
     }

@@ -1,22 +1,32 @@
 //! One deployment: a change set that is created, inspected, executed and watched.
 
-use super::gate::{Sight, surprises};
+use super::gate::{Gate, Sight};
 use super::stack::StackRun;
 use super::watch::{Ending, version, watch};
 use crate::check::Verified;
-use crate::cloud::{AwsError, Cloud, DeployedStack, ErrorKind, Stacks};
+use crate::cloud::{Cloud, DeployedStack, ErrorKind, NewChangeSet, Reply, Stacks};
 use crate::error::{Error, Outcome};
-use crate::inspect::{change_set, drift};
-use crate::plan::{Code, Deployment, StackId};
+use crate::inspect::change_set::page::is_placeholder;
+use crate::inspect::{ChangeSetPage, Diff, Inspection, change_set, drift};
+use crate::plan::{Action, Code, Deployment, StackId};
 use crate::shell;
 use crate::survey::doctor::failures;
-use crate::survey::{Survey, both_views, find_stack};
+use crate::survey::{FailedChangeSet, Survey, both_views, find_stack};
+use crate::template::resource_types::NESTED_STACK;
 
 pub enum Attempt {
     Deployed,
     NoChanges,
     /// The stack moved on while the change set was being made, so it is time to look again.
     Overtaken,
+}
+
+/// A change set that CloudFormation has finished creating.
+struct Created {
+    name: String,
+    arn: String,
+    pages: Vec<ChangeSetPage>,
+    failure: Option<FailedChangeSet>,
 }
 
 impl<C: Cloud> StackRun<'_, C> {
@@ -33,20 +43,12 @@ impl<C: Cloud> StackRun<'_, C> {
         self.progress.step(&label, &format!("{step}: inspecting its change set"));
         let package = self.package(survey, deployment)?;
         self.upload(&package).await.map_err(aws)?;
-        let request = self.change_set(survey, id, package);
-        self.unexecuted.borrow_mut().insert(request.name.clone(), (id.clone(), None));
-        let created = async {
-            let arn = client.create_change_set(&request).await?;
-            self.unexecuted.borrow_mut().insert(request.name.clone(), (id.clone(), Some(arn.clone())));
-            let pages = both_views(&client, None, &arn).await?;
-            Ok::<_, AwsError>((arn, pages))
-        };
-        let created = created.await;
+        let created = self.create_change_set(&client, id, self.change_set(survey, id, package)).await;
         // From here on, any other deployment deletes this change set, so it cannot run on a stack that has moved on.
         if find_stack(&client, name).await.map_err(aws)?.as_ref().map(version) != before.map(version) {
             return Ok(Attempt::Overtaken);
         }
-        let (arn, pages) = match created {
+        let Created { name: change_set_name, arn, pages, failure } = match created {
             Err(error) if matches!(error.kind, ErrorKind::Conflict | ErrorKind::NotFound) && self.may_retry() => {
                 return Ok(Attempt::Overtaken);
             }
@@ -59,38 +61,17 @@ impl<C: Cloud> StackRun<'_, C> {
             self.progress.finished(&label, &format!("{step}: CloudFormation finds nothing to change"));
             return require_no_lost_patch(verified, id).map(|()| Attempt::NoChanges);
         }
-        let found =
-            change_set::inspect(&format!("the change set for {name}"), name, &pages, &change_set::Deployed::default())?;
-        let has_macros = survey
-            .new
-            .family(id)
-            .chain(survey.old.family(id))
-            .any(|stack| stack.template.foreign_transforms().next().is_some());
-        let has_blind_spots =
-            verified.plan().findings.iter().any(|finding| finding.code == Code::NotInspected && finding.stack == *id);
-        let is_half_deployed = before.is_some_and(|stack| stack.status.is_paused_on_failure());
-        let sight = match (is_half_deployed, has_macros || has_blind_spots) {
-            (true, _) => Sight::HalfDeployed,
-            (_, true) => Sight::NodegroupsOnly,
-            _ => Sight::Whole,
-        };
-        let surprises = surprises(verified, deployment, &found, sight);
-        if !surprises.is_empty() {
-            let problem = format!("the change set for {name} goes beyond the plan, and was not executed");
-            let remedy = match sight {
-                Sight::HalfDeployed => "roll back the deployment that failed, with `aws cloudformation rollback-stack`",
-                _ => {
-                    "plan again. If a launch template changes in a way that ngplan cannot see, add --expect-roll \
-                      LOGICAL_ID; to accept a replacement that it did not foresee, --allow possible-replacement"
-                }
-            };
-            return Err(Error::new(Outcome::Stale, problem).details(surprises).remedy(remedy));
+        let origin = format!("the change set for {label}");
+        if let Some(failure) = failure {
+            return Err(failure.into_error(&origin));
         }
+        let found = change_set::inspect(&origin, name, &pages, &change_set::Deployed::default())?;
+        self.require_as_planned(survey, verified, deployment, &found)?;
         if self.halted.get() {
             return Ok(Attempt::Overtaken);
         }
         self.started.set(true);
-        match client.execute_change_set(&arn, &request.name, self.inputs.deploy.disable_rollback).await {
+        match client.execute_change_set(&arn, &change_set_name, self.inputs.deploy.disable_rollback).await {
             Err(error)
                 if matches!(error.kind, ErrorKind::Conflict | ErrorKind::NotFound | ErrorKind::Unavailable)
                     && self.may_retry() =>
@@ -111,9 +92,69 @@ impl<C: Cloud> StackRun<'_, C> {
         match token {
             _ if !stack.status.is_success() => Err(self.failure(&client, id, &stack, Some(survey)).await),
             // Another deployment followed at once, and its success says nothing of this one.
-            Some(token) if token != request.name && self.may_retry() => Ok(Attempt::Overtaken),
+            Some(token) if token != change_set_name && self.may_retry() => Ok(Attempt::Overtaken),
             _ => Ok(Attempt::Deployed),
         }
+    }
+
+    /// Some valid templates fail only when nested stacks are included. Their change set is made again without.
+    async fn create_change_set(&self, client: &impl Stacks, id: &StackId, request: NewChangeSet) -> Reply<Created> {
+        let first = self.create_once(client, id, &request).await;
+        let has_nested_stacks = self.project.app.family(id).any(|stack| stack.template.text.contains(NESTED_STACK));
+        let Some(reason) = failure_of_inclusion(&first).filter(|_| has_nested_stacks) else { return first };
+        let request = NewChangeSet { name: self.next_name(), include_nested_stacks: false, ..request };
+        let second = self.create_once(client, id, &request).await?;
+        if second.failure.is_none() {
+            self.events_of(id)(&format!(
+                "the changes inside its nested stacks are not checked against the plan, because CloudFormation cannot \
+                 include them in a change set: {reason}"
+            ));
+        }
+        Ok(second)
+    }
+
+    async fn create_once(&self, client: &impl Stacks, id: &StackId, request: &NewChangeSet) -> Reply<Created> {
+        let name = request.name.clone();
+        self.unexecuted.borrow_mut().insert(name.clone(), (id.clone(), None));
+        let arn = client.create_change_set(request).await?;
+        self.unexecuted.borrow_mut().insert(name.clone(), (id.clone(), Some(arn.clone())));
+        let pages = both_views(client, None, &arn).await?;
+        let failure = FailedChangeSet::follow(client, &pages).await?;
+        Ok(Created { name, arn, pages, failure })
+    }
+
+    /// `found` is the deployment's change set.
+    fn require_as_planned(
+        &self,
+        survey: &Survey,
+        verified: &Verified,
+        deployment: &Deployment,
+        found: &Inspection,
+    ) -> Result<(), Error> {
+        let (id, sight) = (&deployment.stack, sight(survey, verified, &deployment.stack));
+        let gate =
+            Gate { verified, deployment, planned: &survey.inspection, old: &survey.old, new: &survey.new, sight };
+        let surprises = gate.surprises(found);
+        if !surprises.is_empty() {
+            let problem = format!("the change set for {} goes beyond the plan, and was not executed", self.label(id));
+            let remedy = match sight {
+                Sight::HalfDeployed => "roll back the deployment that failed, with `aws cloudformation rollback-stack`",
+                _ => {
+                    "plan again. If a launch template changes in a way that ngplan cannot see, add --expect-roll \
+                      LOGICAL_ID; to accept a replacement that it did not foresee, --allow possible-replacement"
+                }
+            };
+            return Err(Error::new(Outcome::Stale, problem).details(surprises).remedy(remedy));
+        }
+        let mut others = found.stacks.iter().flat_map(|stack| &stack.other_resources);
+        let replaces = found.diffs.iter().any(Diff::is_replaced) || others.any(|it| it.action == Action::Replace);
+        let is_accepted = verified.plan().findings.iter().any(|it| it.code == Code::ReplacementWithoutRollback);
+        if replaces && self.inputs.deploy.disable_rollback && !is_accepted {
+            let problem = format!("the change set for {} replaces a resource, and was not executed", self.label(id));
+            return Err(Error::new(Outcome::Blocked, problem)
+                .remedy("leave out --disable-rollback, with which CloudFormation refuses a replacement"));
+        }
+        Ok(())
     }
 
     pub(super) async fn failure(
@@ -143,6 +184,28 @@ impl<C: Cloud> StackRun<'_, C> {
         }
         error.details(drifts).remedy("CloudFormation counts the drift as a change: put the live values in the template, or remove a drifting DesiredSize from it, then run again")
     }
+}
+
+/// The reason, if a change set failed as valid templates do when nested stacks are included. CloudFormation then
+/// evaluates them with placeholders for the values that are not known yet.
+fn failure_of_inclusion(created: &Reply<Created>) -> Option<&String> {
+    const SIGNS: [&str; 5] = ["Fn::Select", "Fn::ForEach", "Fn::ImportValue", "TemplateURL", "AWS::LanguageExtensions"];
+    let is_sign = |reason: &&String| is_placeholder(reason) || SIGNS.iter().any(|sign| reason.contains(sign));
+    match created {
+        Ok(created) => created.failure.as_ref()?.reasons().find(is_sign),
+        Err(error) if error.kind == ErrorKind::Refused && is_sign(&&error.message) => Some(&error.message),
+        Err(_) => None,
+    }
+}
+
+fn sight(survey: &Survey, verified: &Verified, id: &StackId) -> Sight {
+    if survey.deployed.get(id).is_some_and(|stack| stack.status.is_paused_on_failure()) {
+        return Sight::HalfDeployed;
+    }
+    let mut stacks = survey.new.family(id).chain(survey.old.family(id));
+    let has_macros = stacks.any(|stack| stack.template.foreign_transforms().next().is_some());
+    let has_blind_spots = verified.plan().findings.iter().any(|it| it.code == Code::NotInspected && it.stack == *id);
+    if has_macros || has_blind_spots { Sight::NodegroupsOnly } else { Sight::Whole }
 }
 
 /// An empty change set is no success while a value in SSM is known to have moved.

@@ -135,6 +135,11 @@ impl Stacks for &Process<'_> {
         Ok(pages.into_iter().map(|page| ChangeSetPage::deserialize(page).expect("a page")).collect())
     }
 
+    async fn change_set_problems(&self, arn: &str) -> Reply<Vec<String>> {
+        let read = |event: &Json| event["ValidationStatusReason"].to_string();
+        self.list(Action::DescribeEvents, json!({"ChangeSetName": arn}), "OperationEvents", read).await
+    }
+
     async fn execute_change_set(&self, arn: &str, token: &str, disable_rollback: bool) -> Reply<()> {
         let input = json!({"ChangeSetName": arn, "ClientRequestToken": token, "DisableRollback": disable_rollback});
         self.call(Action::ExecuteChangeSet, input).await.map(drop)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::FailedChangeSet;
 use super::nodegroups::read_all;
 use super::stacks::find_stack;
 use crate::cloud::{Access, Cloud, ErrorKind, Poll, Reply, Stacks};
@@ -56,6 +57,9 @@ pub async fn change_set(
     {
         let problem = format!("{origin} is {}, so it no longer says what would change", page.execution_status);
         return Err(Error::stale(problem).remedy("create a new change set"));
+    }
+    if let Some(failed) = FailedChangeSet::follow(&client, &pages).await? {
+        return Err(failed.into_error(&origin));
     }
     let stack = find_stack(&client, stack_name).await?;
     // A change set that is named by its ARN may be any stack's.

@@ -3,6 +3,7 @@
 mod assets;
 mod change_set;
 pub mod doctor;
+mod failed_change_set;
 mod inputs;
 mod launch_templates;
 mod nested;
@@ -27,6 +28,7 @@ use crate::template::document::Node;
 use crate::template::resource_types::NODEGROUP;
 pub use assets::unpublished_assets;
 pub use change_set::{both_views, change_set};
+pub use failed_change_set::FailedChangeSet;
 pub use inputs::notification_arns;
 use inputs::{changes_topics, keep_deployed_inputs, require_parameters};
 pub use nodegroups::{describe_updates, read_nodegroup, running_update};

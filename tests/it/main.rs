@@ -11,6 +11,7 @@ mod doctor;
 mod escaping;
 mod files;
 mod findings;
+mod gate;
 mod holds;
 mod identity;
 mod inspection;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Outcome};
 use crate::nodegroup::Property;
-use crate::plan::{Address, Call, Code, Deployment, Finding, Kind, Nodegroup, Nodes, Plan, Request, Route, StackId};
+use crate::plan::{Address, Code, Deployment, Finding, Kind, Nodegroup, Nodes, Plan, Request, Route, StackId};
 
 /// A plan that nothing blocks and that passed the audit. Execution takes no other.
 pub struct Verified {

@@ -118,6 +118,10 @@ impl ChangeSetPage {
         self.status == "FAILED" && (says("didn't contain changes") || says("No updates are to be performed"))
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.status == "FAILED" && !self.is_empty()
+    }
+
     /// The view with values says so when it has left things out.
     pub fn warns(&self) -> bool {
         self.status_reason.as_ref().is_some_and(|reason| reason.contains("[WARN]"))

@@ -1,0 +1,170 @@
+//! The comparison of a change set with the plan, on change sets as CloudFormation really makes them.
+
+use ngplan_sim::{Action, Deployment, Effect, Fault, SiblingOutput, Sim, Switches, World};
+
+use crate::stack::{ngplan, rolls};
+use crate::support::Workspace;
+use crate::templates::{AFTER, BEFORE, Edit, deployed, nodes};
+
+const BUCKET: &str = "--s3-bucket templates";
+
+/// Its role and its subnets are for its sibling.
+const NETWORK: &str = "\
+Resources:
+  Role: {Type: AWS::IAM::Role, Properties: {RoleName: nodes, Description: one}}
+  Group: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: nodes}}
+Outputs:
+  Role: {Value: !GetAtt Role.Arn}
+  Group: {Value: !Ref Group}
+  Subnets: {Value: 'subnet-0a1b2c3d,subnet-4e5f6a7b'}
+";
+
+fn fed(template: &str) -> String {
+    template
+        .with_parameter("Group: {Type: String}")
+        .edit("InstanceType:", "SecurityGroupIds: [!Ref Group]\n        InstanceType:")
+        .with_resource("Rule: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: !Ref Group}}")
+}
+
+/// Puts the two children into the bucket, and gives their parent.
+fn parent(world: &mut World, version: &str, network: &str, nodes: &str) -> String {
+    world.add_object("templates", &format!("network-{version}"), network);
+    world.add_object("templates", &format!("nodes-{version}"), nodes);
+    format!(
+        "\
+Resources:
+  Network:
+    Type: AWS::CloudFormation::Stack
+    Properties:
+      TemplateURL: https://templates.s3.amazonaws.com/network-{version}
+  Capacity:
+    Type: AWS::CloudFormation::Stack
+    Properties:
+      TemplateURL: https://templates.s3.amazonaws.com/nodes-{version}
+      Parameters:
+        NodeRole: !GetAtt Network.Outputs.Role
+        Group: !GetAtt Network.Outputs.Group
+        Subnets: !GetAtt Network.Outputs.Subnets
+"
+    )
+}
+
+fn family(switches: Switches, network: &str, nodes: &str) -> (Sim, Workspace) {
+    let mut world = World::new(switches);
+    world.add_cluster("prod", "1.33");
+    let old = parent(&mut world, "old", network, nodes);
+    world.deploy(&with_iam(&old)).assert_succeeded();
+    world.clear_log();
+    let sim = Sim::start(world);
+    let workspace = Workspace::against(&sim);
+    (sim, workspace)
+}
+
+fn with_iam(template: &str) -> Deployment {
+    nodes(template).capabilities(&["CAPABILITY_NAMED_IAM"])
+}
+
+fn assert_none_left(sim: &Sim) {
+    assert!(sim.world().change_sets("Nodes").iter().all(|change_set| change_set.was_executed()));
+}
+
+#[test]
+fn children_that_feed_each_other_pass() {
+    for sibling_output in SiblingOutput::ALL {
+        let (sim, workspace) = family(Switches { sibling_output, ..Switches::default() }, NETWORK, &fed(BEFORE));
+        let new = parent(&mut sim.world(), "new", &NETWORK.edit("one", "two"), &fed(AFTER));
+        ngplan(&workspace, "prepare", &new, BUCKET).exits(0);
+        let change_set = with_iam(&new).with("IncludeNestedStacks", true.into());
+        sim.deploy(&with_iam(&new)).assert_succeeded();
+        assert_eq!(rolls(&sim), [1], "{sibling_output:?}");
+
+        let newer = parent(&mut sim.world(), "newer", NETWORK, &fed(AFTER));
+        sim.world().create_change_set("c", &change_set.with("TemplateBody", newer.clone().into())).unwrap();
+        let of_change_set = workspace.run("plan --stack-name Nodes --change-set-name c --format json").exits(0);
+        assert_ne!(of_change_set.finds("warning possible-replacement").classification("Workers"), "replacement");
+        ngplan(&workspace, "apply", &newer, BUCKET).exits(0);
+        assert_eq!(rolls(&sim), [1], "{sibling_output:?}");
+    }
+}
+
+#[test]
+fn a_replacement_that_the_plan_doubts_too_needs_accepting() {
+    let network = |lookup: &str| {
+        let resource = format!("Lookup: {{Type: Vendor::Role::Lookup, Properties: {{Filter: {lookup}}}}}");
+        NETWORK.with_resource(&resource).edit("!GetAtt Role.Arn", "!GetAtt Lookup.Arn")
+    };
+    let (sim, workspace) = family(Switches::default(), &network("a"), &fed(BEFORE));
+    let new = parent(&mut sim.world(), "new", &network("b"), &fed(BEFORE));
+    ngplan(&workspace, "apply", &new, BUCKET).exits(5).says("it may replace Capacity/Workers");
+    assert_none_left(&sim);
+    ngplan(&workspace, "apply", &new, &format!("{BUCKET} --allow possible-replacement")).exits(0);
+}
+
+#[test]
+fn a_respelt_create_only_property_needs_accepting() {
+    let with_role = |template: &str, arn: &str| {
+        template
+            .with_resource("Role: {Type: AWS::IAM::Role}")
+            .edit("NodeRole: !Ref NodeRole", &format!("NodeRole: {arn}"))
+    };
+    let (sim, workspace) = deployed(Switches::default(), &with_iam(&with_role(BEFORE, "!GetAtt Role.Arn")));
+    let new = with_role(AFTER, "!GetAtt [Role, Arn]");
+    ngplan(&workspace, "prepare", &new, "")
+        .exits(5)
+        .says("it may replace Workers")
+        .says("--allow possible-replacement");
+    ngplan(&workspace, "apply", &new, "--allow possible-replacement").exits(0);
+    assert_eq!(rolls(&sim), [1]);
+}
+
+#[test]
+fn a_change_set_that_fails_only_for_its_nested_stacks_is_made_without_them() {
+    let selecting =
+        |template: &str| fed(template).edit("Subnets: !Ref Subnets", "Subnets: [!Select [1, !Ref Subnets]]");
+    let (sim, workspace) = family(Switches::default(), NETWORK, &selecting(BEFORE));
+    let new = parent(&mut sim.world(), "new", &NETWORK.edit("one", "two"), &selecting(AFTER));
+    let run = ngplan(&workspace, "apply", &new, BUCKET).exits(0);
+    run.says("nested stacks are not checked against the plan").says("Fn::Select cannot select");
+    assert_eq!(rolls(&sim), [1]);
+    assert_none_left(&sim);
+}
+
+#[test]
+fn so_is_one_whose_template_url_is_imported() {
+    for imported_template_url_fails_late in [true, false] {
+        let mut world = World::new(Switches { imported_template_url_fails_late, ..Switches::default() });
+        world.add_cluster("prod", "1.33");
+        world.add_object("templates", "child", "Resources: {Queue: {Type: AWS::SQS::Queue}}");
+        world.add_export("url", "https://templates.s3.amazonaws.com/child");
+        let child = "Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: !ImportValue url}}";
+        world.deploy(&nodes(&BEFORE.with_resource(child))).assert_succeeded();
+        let sim = Sim::start(world);
+        ngplan(&Workspace::against(&sim), "apply", &AFTER.with_resource(child), "").exits(0).says("are not checked");
+        assert_eq!(rolls(&sim), [1]);
+    }
+}
+
+#[test]
+fn a_failed_change_set_is_followed_into_its_child() {
+    let (sim, workspace) = family(Switches::default(), NETWORK, &fed(BEFORE));
+    let new = parent(&mut sim.world(), "new", &NETWORK.edit("one", "!Ref Missing"), &fed(BEFORE));
+    ngplan(&workspace, "apply", &new, BUCKET).exits(1).says("nested stack Network: ").says("Missing");
+    assert!(!sim.world().accepted_writes().contains(&Action::ExecuteChangeSet));
+    assert_none_left(&sim);
+}
+
+#[test]
+fn a_failed_change_set_is_followed_to_its_events() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    let fail = || sim.world().fail_early_validation("WorkerTemplate", "Unsupported property [Colour]");
+    fail();
+    ngplan(&workspace, "prepare", AFTER, "").exits(1).says("WorkerTemplate").says("Unsupported property [Colour]");
+    assert_none_left(&sim);
+
+    fail();
+    sim.world().create_change_set("c", &nodes(AFTER)).unwrap();
+    let of_change_set = "plan --stack-name Nodes --change-set-name c";
+    workspace.run(of_change_set).exits(1).says("Unsupported property [Colour]");
+    sim.world().inject(Fault::on(Action::DescribeEvents, Effect::Deny));
+    workspace.run(of_change_set).exits(1).says("EarlyValidation").says("cloudformation:DescribeEvents failed");
+}
