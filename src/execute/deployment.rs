@@ -63,7 +63,14 @@ impl<C: Cloud> StackRun<'_, C> {
         }
         let origin = format!("the change set for {label}");
         if let Some(failure) = failure {
-            return Err(failure.into_error(&origin));
+            let error = failure.into_error(&origin);
+            if !self.has_nested_stacks(id) {
+                return Err(error);
+            }
+            return Err(error.remedy(
+                "correct what CloudFormation names. If it fails only because the change set includes the nested stacks, \
+                 --allow not-inspected makes it without them",
+            ));
         }
         let found = change_set::inspect(&origin, name, &pages, &change_set::Deployed::default())?;
         self.require_as_planned(survey, verified, deployment, &found)?;
@@ -100,8 +107,11 @@ impl<C: Cloud> StackRun<'_, C> {
     /// Some valid templates fail only when nested stacks are included. Their change set is made again without.
     async fn create_change_set(&self, client: &impl Stacks, id: &StackId, request: NewChangeSet) -> Reply<Created> {
         let first = self.create_once(client, id, &request).await;
-        let has_nested_stacks = self.project.app.family(id).any(|stack| stack.template.text.contains(NESTED_STACK));
-        let Some(reason) = failure_of_inclusion(&first).filter(|_| has_nested_stacks) else { return first };
+        let accepted = if self.policy.allow.contains(&Code::NotInspected) { any_failure(&first) } else { None };
+        let reason = match failure_of_inclusion(&first).or(accepted) {
+            Some(reason) if self.has_nested_stacks(id) => reason,
+            _ => return first,
+        };
         let request = NewChangeSet { name: self.next_name(), include_nested_stacks: false, ..request };
         let second = self.create_once(client, id, &request).await?;
         if second.failure.is_none() {
@@ -111,6 +121,10 @@ impl<C: Cloud> StackRun<'_, C> {
             ));
         }
         Ok(second)
+    }
+
+    fn has_nested_stacks(&self, id: &StackId) -> bool {
+        self.project.app.family(id).any(|stack| stack.template.text.contains(NESTED_STACK))
     }
 
     async fn create_once(&self, client: &impl Stacks, id: &StackId, request: &NewChangeSet) -> Reply<Created> {
@@ -189,13 +203,18 @@ impl<C: Cloud> StackRun<'_, C> {
 /// The reason, if a change set failed as valid templates do when nested stacks are included. CloudFormation then
 /// evaluates them with placeholders for the values that are not known yet.
 fn failure_of_inclusion(created: &Reply<Created>) -> Option<&String> {
-    const SIGNS: [&str; 5] = ["Fn::Select", "Fn::ForEach", "Fn::ImportValue", "TemplateURL", "AWS::LanguageExtensions"];
+    const SIGNS: [&str; 6] =
+        ["duplicate Export", "Fn::Select", "Fn::ForEach", "Fn::ImportValue", "TemplateURL", "AWS::LanguageExtensions"];
     let is_sign = |reason: &&String| is_placeholder(reason) || SIGNS.iter().any(|sign| reason.contains(sign));
     match created {
         Ok(created) => created.failure.as_ref()?.reasons().find(is_sign),
         Err(error) if error.kind == ErrorKind::Refused && is_sign(&&error.message) => Some(&error.message),
         Err(_) => None,
     }
+}
+
+fn any_failure(created: &Reply<Created>) -> Option<&String> {
+    created.as_ref().ok()?.failure.as_ref()?.reasons().next()
 }
 
 fn sight(survey: &Survey, verified: &Verified, id: &StackId) -> Sight {

@@ -36,7 +36,7 @@ pub struct StackRun<'a, C> {
     pub(super) unexecuted: RefCell<BTreeMap<String, (StackId, Option<String>)>>,
     pub(super) started: Cell<bool>,
     pub(super) halted: Cell<bool>,
-    policy: &'a Policy,
+    pub(super) policy: &'a Policy,
     /// Tells this run's change sets from another's.
     run_id: u64,
     names_used: Cell<u32>,

@@ -53,15 +53,16 @@ fn family(switches: Switches, network: &str, nodes: &str) -> (Sim, Workspace) {
     let mut world = World::new(switches);
     world.add_cluster("prod", "1.33");
     let old = parent(&mut world, "old", network, nodes);
-    world.deploy(&with_iam(&old)).assert_succeeded();
+    world.deploy(&plainly(&old)).assert_succeeded();
     world.clear_log();
     let sim = Sim::start(world);
     let workspace = Workspace::against(&sim);
     (sim, workspace)
 }
 
-fn with_iam(template: &str) -> Deployment {
-    nodes(template).capabilities(&["CAPABILITY_NAMED_IAM"])
+/// As `aws cloudformation deploy` makes it.
+fn plainly(template: &str) -> Deployment {
+    nodes(template).with("IncludeNestedStacks", false.into())
 }
 
 fn assert_none_left(sim: &Sim) {
@@ -74,12 +75,11 @@ fn children_that_feed_each_other_pass() {
         let (sim, workspace) = family(Switches { sibling_output, ..Switches::default() }, NETWORK, &fed(BEFORE));
         let new = parent(&mut sim.world(), "new", &NETWORK.edit("one", "two"), &fed(AFTER));
         ngplan(&workspace, "prepare", &new, BUCKET).exits(0);
-        let change_set = with_iam(&new).with("IncludeNestedStacks", true.into());
-        sim.deploy(&with_iam(&new)).assert_succeeded();
+        sim.deploy(&plainly(&new)).assert_succeeded();
         assert_eq!(rolls(&sim), [1], "{sibling_output:?}");
 
         let newer = parent(&mut sim.world(), "newer", NETWORK, &fed(AFTER));
-        sim.world().create_change_set("c", &change_set.with("TemplateBody", newer.clone().into())).unwrap();
+        sim.world().create_change_set("c", &nodes(&newer)).unwrap();
         let of_change_set = workspace.run("plan --stack-name Nodes --change-set-name c --format json").exits(0);
         assert_ne!(of_change_set.finds("warning possible-replacement").classification("Workers"), "replacement");
         ngplan(&workspace, "apply", &newer, BUCKET).exits(0);
@@ -107,7 +107,7 @@ fn a_respelt_create_only_property_needs_accepting() {
             .with_resource("Role: {Type: AWS::IAM::Role}")
             .edit("NodeRole: !Ref NodeRole", &format!("NodeRole: {arn}"))
     };
-    let (sim, workspace) = deployed(Switches::default(), &with_iam(&with_role(BEFORE, "!GetAtt Role.Arn")));
+    let (sim, workspace) = deployed(Switches::default(), &plainly(&with_role(BEFORE, "!GetAtt Role.Arn")));
     let new = with_role(AFTER, "!GetAtt [Role, Arn]");
     ngplan(&workspace, "prepare", &new, "")
         .exits(5)
@@ -137,7 +137,7 @@ fn so_is_one_whose_template_url_is_imported() {
         world.add_object("templates", "child", "Resources: {Queue: {Type: AWS::SQS::Queue}}");
         world.add_export("url", "https://templates.s3.amazonaws.com/child");
         let child = "Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: !ImportValue url}}";
-        world.deploy(&nodes(&BEFORE.with_resource(child))).assert_succeeded();
+        world.deploy(&plainly(&BEFORE.with_resource(child))).assert_succeeded();
         let sim = Sim::start(world);
         ngplan(&Workspace::against(&sim), "apply", &AFTER.with_resource(child), "").exits(0).says("are not checked");
         assert_eq!(rolls(&sim), [1]);
@@ -148,9 +148,16 @@ fn so_is_one_whose_template_url_is_imported() {
 fn a_failed_change_set_is_followed_into_its_child() {
     let (sim, workspace) = family(Switches::default(), NETWORK, &fed(BEFORE));
     let new = parent(&mut sim.world(), "new", &NETWORK.edit("one", "!Ref Missing"), &fed(BEFORE));
-    ngplan(&workspace, "apply", &new, BUCKET).exits(1).says("nested stack Network: ").says("Missing");
+    ngplan(&workspace, "apply", &new, BUCKET)
+        .exits(1)
+        .says("nested stack Network: ")
+        .says("Missing")
+        .says("--allow not-inspected");
     assert!(!sim.world().accepted_writes().contains(&Action::ExecuteChangeSet));
     assert_none_left(&sim);
+    // The user may know better than ngplan that a failure is only for including the nested stacks.
+    ngplan(&workspace, "apply", &new, &format!("{BUCKET} --allow not-inspected")).exits(1).says("are not checked");
+    assert!(sim.world().accepted_writes().contains(&Action::ExecuteChangeSet));
 }
 
 #[test]

@@ -129,7 +129,7 @@ fn a_replacement_that_the_plan_shows_as_an_update_needs_accepting() {
     let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
     workspace.write("t.yaml", with_topic(AFTER, "second"));
     let prepare = "prepare t.yaml --stack-name Nodes --yes";
-    workspace.run(prepare).exits(5).says("updates Topic").says("it would replace Topic");
+    workspace.run(prepare).exits(5).says("updates Topic").says("it may replace Topic");
     assert_eq!(sim.world().stack("Nodes").template(), old);
     workspace.run(&format!("{prepare} --allow possible-replacement")).exits(0);
 }
