@@ -8,6 +8,7 @@ use crate::cloud::{Access, Cloud};
 use crate::error::{Error, Outcome};
 use crate::execute::coverage::require_covered;
 use crate::execute::direct::DirectRun;
+use crate::execute::next::moved_value;
 use crate::plan::{Nodegroup, Plan, Route, Source, StackId};
 use crate::planner::{self, Policy};
 use crate::survey::{self, find_stack, require_account};
@@ -43,7 +44,7 @@ pub async fn require_same_target(cloud: &impl Cloud, plan: &Plan) -> Result<(), 
 }
 
 /// A change set's plan for the stack route only tells what CloudFormation would do. Its calls are planned again,
-/// from the values that were read when it was saved.
+/// unless a value has moved since it was saved.
 pub async fn as_direct(cloud: &impl Cloud, saved: Plan, policy: &Policy) -> Result<Plan, Error> {
     let (Source::ChangeSet { stack_name, change_set_name }, Route::Stack) = (&saved.source, saved.route) else {
         return Ok(saved);
@@ -52,9 +53,13 @@ pub async fn as_direct(cloud: &impl Cloud, saved: Plan, policy: &Policy) -> Resu
     let mut plan = planner::plan(&inspection, saved.source.clone(), policy);
     plan.accept_as(&saved);
     require_covered(&saved, &plan, &App::default())?;
-    for nodegroup in &mut plan.nodegroups {
-        let was = saved.nodegroups.iter().find(|was| was.address == nodegroup.address);
-        nodegroup.observed = was.and_then(|was| was.observed.clone()).or(nodegroup.observed.take());
+    for now in &plan.nodegroups {
+        let was = saved.nodegroups.iter().find(|was| was.address == now.address).and_then(|was| was.observed.as_ref());
+        if let (Some(goal), Some(was), Some(live)) = (&now.goal, was, &now.observed)
+            && let Some(moved) = moved_value(goal, was, live)
+        {
+            return Err(moved.into_error(&now.address.to_string()));
+        }
     }
     Ok(plan)
 }

@@ -157,7 +157,7 @@ impl<E: Eks> Runner<'_, E> {
             let mut pause = None;
             match action {
                 // An update that began after the listing may already show its values, or a roll's extra nodes.
-                Action::Done | Action::Halt(Halt::Stale { .. } | Halt::ScaleIn { .. } | Halt::NotShown(_))
+                Action::Done | Action::Halt(Halt::Stale(_) | Halt::ScaleIn { .. } | Halt::NotShown(_))
                     if waiting_since.elapsed() < PATIENCE && self.has_new_update().await.map_err(aws)? =>
                 {
                     pause = Some("another update has started");
@@ -300,9 +300,7 @@ impl<E: Eks> Runner<'_, E> {
                     .details(causes)
                     .remedy(format!("{remedy}; then run again, which retries it. Nothing was undone"))
             }
-            Halt::Stale { value, planned_from, found } => Error::stale(format!(
-                "the plan is stale: {value} of {label} was {planned_from} when it was made, and is now {found}"
-            )),
+            Halt::Stale(moved) => moved.into_error(label),
             Halt::ScaleIn { from, to } => {
                 let problem =
                     format!("scale-in: {label} has grown, and the new sizes would take it from {from} nodes to {to}");
@@ -310,10 +308,10 @@ impl<E: Eks> Runner<'_, E> {
                 Error::new(outcome, problem).remedy("raise the maximum size, or accept `scale-in`")
             }
             Halt::NotShown(call) => {
-                let properties: Vec<String> = call.properties.iter().map(ToString::to_string).collect();
-                let properties = properties.join(", ");
+                let properties = Vec::from_iter(call.properties.iter().map(ToString::to_string)).join(", ");
+                let api = call.request.api();
                 Error::stale(format!(
-                    "the plan is stale: {label} now needs a change of {properties} that it did not show"
+                    "the plan is stale: {label} now needs {api} for {properties}, which it did not show"
                 ))
             }
             Halt::NotApplied(call) => {

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use crate::cloud::{RollTarget, Update, UpdateState};
 use crate::digest::digest;
+use crate::error::Error;
 use crate::nodegroup::{Goal, HIDDEN, Live, NodegroupName, Property, Scaling, Settings, Status};
 use crate::plan::{Call, Kind, Order, Request};
 use crate::sequence::{differing, direct_calls};
@@ -57,11 +58,7 @@ pub enum Action {
 #[derive(Clone, Debug)]
 pub enum Halt {
     UpdateFailed(Update),
-    Stale {
-        value: String,
-        planned_from: String,
-        found: String,
-    },
+    Stale(MovedValue),
     ScaleIn {
         from: i32,
         to: i32,
@@ -70,6 +67,23 @@ pub enum Halt {
     /// The goal now takes a call that the plan did not show.
     NotShown(Call),
     Unusable(Status),
+}
+
+/// A value that is neither what the plan read nor what it makes.
+#[derive(Clone, Debug)]
+pub struct MovedValue {
+    name: String,
+    planned_from: String,
+    found: String,
+}
+
+impl MovedValue {
+    pub fn into_error(self, nodegroup: &str) -> Error {
+        let Self { name, planned_from, found } = self;
+        Error::stale(format!(
+            "the plan is stale: {name} of {nodegroup} was {planned_from} when it was made, and is now {found}"
+        ))
+    }
 }
 
 impl Observation {
@@ -144,8 +158,8 @@ pub fn next_action(task: &Task, memory: &Memory, seen: &Observation, waited: Dur
     if (is_made || lags) && waited < PATIENCE {
         return Action::Wait("waiting for EKS to show a finished update");
     }
-    if let Some(halt) = staleness(task, &seen.live.settings) {
-        return Action::Halt(halt);
+    if let Some(moved) = moved_value(&task.goal, &task.observed, &seen.live.settings) {
+        return Action::Halt(Halt::Stale(moved));
     }
     if is_made {
         return Action::Halt(Halt::NotApplied(call));
@@ -206,18 +220,16 @@ fn lags_behind(live: &Live, roll: &RollTarget) -> bool {
             && differs(roll.release_version.as_deref(), live.settings.release_version.as_deref()))
 }
 
-/// A value that is neither what the plan read nor what it makes.
-fn staleness(task: &Task, live: &Settings) -> Option<Halt> {
-    let goal = &task.goal;
-    let (read, now) = (flatten(&task.observed), flatten(&goal.touched(live)));
+pub fn moved_value(goal: &Goal, observed: &Settings, live: &Settings) -> Option<MovedValue> {
+    let (read, now) = (flatten(observed), flatten(&goal.touched(live)));
     let wanted = flatten(&goal.touched(&goal.applied_to(live)));
-    let was_read = |key: &&String| task.observed.scaling_config.is_some() || !key.starts_with("ScalingConfig");
+    let was_read = |key: &&String| observed.scaling_config.is_some() || !key.starts_with("ScalingConfig");
     // The plan does not keep a secret, so there is nothing to compare it with.
     let was_read = |key: &&String| was_read(key) && read.get(*key).is_none_or(|value| value != HIDDEN);
     let is_foreign = |key: &&String| now.get(*key) != read.get(*key) && now.get(*key) != wanted.get(*key);
     let key = read.keys().chain(now.keys()).filter(was_read).find(is_foreign)?;
     let shown = |values: &BTreeMap<String, String>| values.get(key).cloned().unwrap_or_else(|| "(none)".into());
-    Some(Halt::Stale { value: key.clone(), planned_from: shown(&read), found: shown(&now) })
+    Some(MovedValue { name: key.clone(), planned_from: shown(&read), found: shown(&now) })
 }
 
 fn flatten(settings: &Settings) -> BTreeMap<String, String> {
