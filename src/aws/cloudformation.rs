@@ -166,7 +166,7 @@ impl Stacks for Client {
             .set_tags(Some(tags.collect()))
             .set_capabilities(Some(new.capabilities.iter().map(|name| name.as_str().into()).collect()))
             .set_role_arn(new.role_arn)
-            .set_notification_arns(Some(new.notification_arns).filter(|arns| !arns.is_empty()))
+            .set_notification_arns(Some(new.notification_arns))
             .set_rollback_configuration(triggers);
         let request = match new.template {
             TemplateLocation::Body(text) => request.template_body(text),

@@ -31,7 +31,6 @@ impl<C: Cloud> StackRun<'_, C> {
             return Err(Error::failed(format!("stack {id} is {}, and has not been rolled back", stack.status))
                 .remedy("pass --disable-rollback to go on from there, or run `aws cloudformation rollback-stack`"));
         }
-        self.require_topics_left(survey, id)?;
         let published = self.project.target(id).template;
         let own = cloud::Access::own(id.region.clone());
         let place = match &self.inputs.deploy.s3_bucket {
@@ -67,17 +66,6 @@ impl<C: Cloud> StackRun<'_, C> {
             package.uploads.push((asset, rendered.text));
         }
         Ok(package)
-    }
-
-    /// A change set that names no topics keeps the stack's, so asking for none would be ignored in silence.
-    fn require_topics_left(&self, survey: &Survey, id: &StackId) -> Result<(), Error> {
-        let has_topics = survey.deployed.get(id).is_some_and(|stack| !stack.notification_arns.is_empty());
-        let wanted = notification_arns(self.inputs, &self.project.target(id));
-        if has_topics && wanted.is_some_and(|arns| arns.is_empty()) {
-            return Err(Error::usage(format!("an empty --notification-arns cannot remove the topics of {}", id.name))
-                .remedy("leave the flag out here, and remove them with your own deployment"));
-        }
-        Ok(())
     }
 
     pub(super) async fn upload(&self, package: &Package) -> Reply<()> {

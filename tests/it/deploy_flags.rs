@@ -131,14 +131,13 @@ fn a_tag_that_a_cdk_app_drops_goes_before_the_roll() {
 
 #[test]
 fn a_flag_that_cannot_apply_is_refused_by_name_and_nothing_is_written() {
-    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE).with("NotificationARNs", json!([TOPIC])));
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
     for (flags, remedy) in [
         ("--no-execute-changeset", "ngplan plan"),
         ("--endpoint-url http://127.0.0.1:9", "AWS_ENDPOINT_URL"),
         ("--ca-bundle ca.pem", "AWS_CA_BUNDLE"),
         ("--no-verify-ssl", "AWS_CA_BUNDLE"),
         ("--no-sign-request", "credentials"),
-        ("--notification-arns", "your own deployment"),
     ] {
         let flag = flags.split(' ').next().unwrap();
         for command in ["prepare", "apply"] {
@@ -148,6 +147,15 @@ fn a_flag_that_cannot_apply_is_refused_by_name_and_nothing_is_written() {
     ngplan(&workspace, "plan", AFTER, "--no-execute-changeset").exits(0);
     ngplan(&workspace, "apply", AFTER, "--route direct --fail-on-empty-changeset").exits(2).says("direct route");
     workspace.run("apply --stack-name Nodes --change-set-name c --tags a=1").exits(2).says("--tags needs a template");
+}
+
+#[test]
+fn topics_stay_unless_the_flag_lists_none() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE).with("NotificationARNs", json!([TOPIC])));
+    ngplan(&workspace, "prepare", AFTER, "").exits(0);
+    assert_eq!(sim.world().stack("Nodes").notification_arns(), [TOPIC]);
+    ngplan(&workspace, "apply", AFTER, "--notification-arns").exits(0);
+    assert_eq!(sim.world().stack("Nodes").notification_arns(), [""; 0]);
 }
 
 #[test]
