@@ -188,7 +188,7 @@ pub fn entry(code: Code) -> Entry {
         Code::StackTagKept => (
             "warning",
             "A nodegroup rolls, and the deployed stack has a tag that ngplan was not given. ngplan keeps it, but your own deployment may remove it, and so add a tag change to the roll.",
-            "Pass --tag KEY=VALUE if your deployment sets it, or --remove-tag KEY if it should go.",
+            "Give the whole set with --tags, or with --exact-tags for a CDK app or a parameters file. Or pass --tag KEY=VALUE if your deployment sets it, and --remove-tag KEY if it should go.",
             "eksctl-io/eksctl#2565, which shows that stack tags count as an update.",
         ),
         Code::StackNotDeployed => (
