@@ -23,5 +23,6 @@ pub fn install(world: &mut World, version: u32) -> Result<(), String> {
     world.run_until(|world| !world.stack(&toolkit.stack).status.is_in_progress());
     world.set_bucket_encryption(&bucket, Encryption::Kms { key_id: None });
     world.set_ssm_parameter(&format!("/cdk-bootstrap/{QUALIFIER}/version"), &version.to_string());
+    world.set_bootstrap_version(version);
     Ok(())
 }

@@ -23,7 +23,7 @@ pub enum Command {
     SetSsm { name: String, value: String },
     /// Add what `cdk bootstrap` leaves behind
     BootstrapCdk {
-        /// The version of the bootstrap template
+        /// The version of the bootstrap template, which decides what its roles may do
         #[arg(default_value_t = bootstrap::NEWEST_VERSION)]
         version: u32,
     },
@@ -78,6 +78,10 @@ enum FaultKind {
     ServerError,
     ExpiredToken,
     LoseReply,
+    NotFound,
+    ProxyNotFound,
+    RepeatToken,
+    Silence,
 }
 
 fn action(name: &str) -> Result<Action, &'static str> {
@@ -121,6 +125,10 @@ impl FaultArgs {
             FaultKind::ServerError => Effect::ServerError,
             FaultKind::ExpiredToken => Effect::ExpiredToken,
             FaultKind::LoseReply => Effect::LoseReply,
+            FaultKind::NotFound => Effect::NotFound,
+            FaultKind::ProxyNotFound => Effect::BareStatus(404),
+            FaultKind::RepeatToken => Effect::RepeatToken,
+            FaultKind::Silence => Effect::Silence,
         };
         let mut fault = match self.action {
             Some(action) => Fault::on(action, effect),
