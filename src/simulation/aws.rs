@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
+use super::app::OTHER_REGION;
 use super::faults::{Crashes, Faults, Moment};
 use super::scenario::one_in;
 use super::tally::Tally;
@@ -33,11 +34,19 @@ pub struct Aws {
     steps: Cell<usize>,
 }
 
+/// A running program, and its client for one region.
 pub struct Process<'a> {
     pub aws: &'a Aws,
     pub id: u64,
     /// Has a role of its own, which tells its requests in the world's log.
     caller: Caller,
+    life: &'a Life,
+    /// The same process, as it calls each region but its default one.
+    elsewhere: &'a [Process<'a>],
+}
+
+/// A crash ends a process in every region at once.
+struct Life {
     may_crash: bool,
     crashed: Cell<bool>,
     crash: Notify,
@@ -81,11 +90,15 @@ impl Aws {
     pub async fn process<T>(&self, may_crash: bool, program: impl AsyncFnOnce(&Process<'_>) -> T) -> Option<T> {
         let id = self.processes.replace(self.processes.get() + 1);
         let caller = Caller { role: Some(format!("process-{id}")), ..Caller::default() };
-        let process = Process { aws: self, id, caller, may_crash, crashed: Cell::new(false), crash: Notify::new() };
+        let life = Life { may_crash, crashed: Cell::new(false), crash: Notify::new() };
+        let mut abroad = caller.clone();
+        abroad.environment.region = OTHER_REGION.into();
+        let elsewhere = [Process { aws: self, id, caller: abroad, life: &life, elsewhere: &[] }];
+        let process = Process { aws: self, id, caller, life: &life, elsewhere: &elsewhere };
         let is_killed = self.faults.borrow().crashes == Crashes::AtRandom && one_in(&mut self.rng.borrow_mut(), 4);
         let cause = tokio::select! {
             biased;
-            () = process.crash.notified() => "crashes at a write",
+            () = life.crash.notified() => "crashes at a write",
             () = self.pause_up_to(Duration::from_secs(30)), if is_killed && may_crash => "crashes while waiting",
             result = program(&process) => return Some(result),
         };
@@ -152,9 +165,9 @@ impl Process<'_> {
     async fn maybe_crash(&self, action: Action, moment: Moment, steps: usize) {
         let aws = self.aws;
         let strikes = || aws.faults.borrow_mut().crashes_at(action, moment, steps, &mut aws.rng.borrow_mut());
-        if self.crashed.get() || (self.may_crash && strikes()) {
-            self.crashed.set(true);
-            self.crash.notify_one();
+        if self.life.crashed.get() || (self.life.may_crash && strikes()) {
+            self.life.crashed.set(true);
+            self.life.crash.notify_one();
             std::future::pending().await
         }
     }
@@ -163,8 +176,10 @@ impl Process<'_> {
 impl<'a, 'b> Cloud for &'a Process<'b> {
     type Client = &'a Process<'b>;
 
-    async fn client(&self, _: &Access) -> Reply<Self::Client> {
-        Ok(self)
+    async fn client(&self, access: &Access) -> Reply<Self::Client> {
+        let Some(region) = &access.region else { return Ok(self) };
+        let mut clients = std::iter::once(*self).chain(self.elsewhere);
+        Ok(clients.find(|client| *client.caller.environment.region == **region).expect("a region of the scenario"))
     }
 
     async fn account(&self, _: &Access) -> Reply<String> {

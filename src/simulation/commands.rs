@@ -1,13 +1,16 @@
 //! The commands, put together as `cli` does it, but with no files and no terminal.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::app::{self, Layout};
 use super::aws::Process;
-use super::scenario::{CLUSTER, Command, STACK, Scenario, Side};
+use super::scenario::{Command, Scenario, Side};
 use crate::check::{Purpose, Verified, verify};
+use crate::cloud::{Access, Cloud};
 use crate::error::Error;
 use crate::execute::Progress;
 use crate::execute::direct::DirectRun;
@@ -31,12 +34,16 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn of(scenario: &'a Scenario) -> Self {
-        let template = Template::parse("after.json", &scenario.template(Side::After)).expect("a template");
         let tags = &scenario.stack_tags;
         let mut project = Project::default();
-        project.app.stacks.push(Stack { tags: tags.after.clone(), ..Stack::new(StackId::named(STACK), template) });
+        project.app.stacks = scenario.stacks.iter().map(|stack| loaded(scenario, stack)).collect();
+        let (stack_name, stacks) = match scenario.layout {
+            Layout::OneStack => (Some(scenario.stacks[0].name.into()), Vec::new()),
+            _ => (None, vec!["*".into()]),
+        };
         let inputs = Inputs {
-            stack_name: Some(STACK.into()),
+            stack_name,
+            stacks,
             tags: tags.after.clone(),
             remove_tags: tags.before.keys().filter(|key| !tags.after.contains_key(*key)).cloned().collect(),
             deploy: DeployOptions { disable_rollback: scenario.disable_rollback, ..DeployOptions::default() },
@@ -65,17 +72,22 @@ impl<'a> Invocation<'a> {
                 planner::plan(&survey.inspection, Source::Deployed(Box::new(self.inputs.clone())), &self.policy)
             }
         };
-        DirectRun::new(&self.show(plan, process)?, |_| &process, process).run().await
+        let mut clients = BTreeMap::new();
+        for stack in plan.nodegroups.iter().map(|nodegroup| &nodegroup.address.stack) {
+            clients.insert(stack.clone(), process.client(&Access::own(stack.region.clone())).await?);
+        }
+        DirectRun::new(&self.show(plan, process)?, |stack| &clients[stack], process).run().await
     }
 
     async fn plan_update(&self, process: &Process<'_>) -> Result<Plan, Error> {
-        let group = &self.scenario.groups[0];
+        let stack = &self.scenario.stacks[0];
+        let group = &stack.groups[0];
         let settings = |side| Settings::deserialize(group.properties.of(side)).expect("settings");
         let mut goal = Goal::between(&settings(Side::Before), &settings(Side::After));
         // `--desired-size` is the size to have now.
         goal.desired_size =
             goal.desired_size.and(settings(Side::After).scaling().desired_size).map(DesiredSize::Exactly);
-        let name = NodegroupName { cluster: CLUSTER.into(), nodegroup: group.name.clone() };
+        let name = NodegroupName { cluster: stack.cluster.into(), nodegroup: group.name.clone() };
         let reading = survey::read_nodegroup(&process, &name).await?;
         Ok(planner::plan(&inspect::requested(goal, reading), Source::Update, &self.policy))
     }
@@ -95,7 +107,7 @@ impl<'a> Invocation<'a> {
 
     fn show(&self, plan: Plan, process: &Process<'_>) -> Result<Verified, Error> {
         for finding in &plan.findings {
-            process.line(&finding.code.to_string(), &finding.message);
+            process.line(&finding.stack.to_string(), &format!("{}: {}", finding.code, finding.message));
         }
         let verified = verify(plan, &self.policy.allow)?;
         if self.scenario.saves_plan {
@@ -104,4 +116,24 @@ impl<'a> Invocation<'a> {
         }
         Ok(verified)
     }
+}
+
+/// A stack as it is read from a template or a cloud assembly.
+fn loaded(scenario: &Scenario, stack: &app::Stack) -> Stack {
+    let template = Template::parse("after.json", &scenario.template(stack, Side::After)).expect("a template");
+    let mut loaded = Stack::new(stack_id(scenario, stack), template);
+    loaded.tags = scenario.stack_tags.after.clone();
+    if stack.follows_first {
+        loaded.after.push(stack_id(scenario, &scenario.stacks[0]));
+    }
+    loaded
+}
+
+/// Only an app that spans regions names them. Any other takes the user's default.
+fn stack_id(scenario: &Scenario, stack: &app::Stack) -> StackId {
+    let mut id = StackId::named(stack.name);
+    if scenario.layout == Layout::TwoRegions {
+        id.region = Some(stack.environment.region.to_string());
+    }
+    id
 }

@@ -8,8 +8,9 @@ use ngplan_sim::{
     StackStatus, UpdateKind, UpdateStatus, World,
 };
 
+use super::app::{Layout, Stack};
 use super::faults::{Faults, LONGEST_LAG};
-use super::scenario::{CLUSTER, Command, Group, NEW_MINOR, STACK, Scenario, Side};
+use super::scenario::{Command, Group, NEW_MINOR, Scenario, Side};
 use super::tally::Tally;
 use super::values::{self, LAUNCH_TEMPLATE_VERSION, SIZE, Values, property};
 
@@ -25,8 +26,10 @@ macro_rules! require {
 }
 pub(super) use require;
 
+/// Judges one stack, so that what befalls another excuses nothing here.
 pub struct Judge<'a> {
     scenario: &'a Scenario,
+    pub stack: &'a Stack,
     started_at: Duration,
     groups: Vec<Expected<'a>>,
 }
@@ -42,64 +45,67 @@ struct Expected<'a> {
 /// One nodegroup's history.
 struct Case<'a> {
     scenario: &'a Scenario,
+    judge: &'a Judge<'a>,
     expected: &'a Expected<'a>,
     world: &'a World,
     live: &'a Nodegroup,
-    started_at: Duration,
     rollbacks: Vec<RangeInclusive<Duration>>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(scenario: &'a Scenario, world: &World) -> Self {
+    pub fn new(scenario: &'a Scenario, stack: &'a Stack, world: &World) -> Self {
         let expect = |group: &'a Group| Expected {
             group,
             before: values::declared(scenario, group, Side::Before),
             after: values::declared(scenario, group, Side::After),
-            initial: values::live(&world.nodegroup(CLUSTER, &group.name).settings),
+            initial: values::live(&live(world, stack, group).settings),
         };
-        Self { scenario, started_at: world.now(), groups: scenario.groups.iter().map(expect).collect() }
+        Self { scenario, stack, started_at: world.now(), groups: stack.groups.iter().map(expect).collect() }
     }
 
     /// What has to hold however far the change has come. `transcript` is what the user has been told.
     pub fn safety(
         &self,
-        world: &World,
+        world: &mut World,
         faults: &Faults,
         transcript: &[(Duration, String)],
         tally: &mut Tally,
     ) -> Verdict {
-        require!(world.nodegroups().len() == self.groups.len(), "a nodegroup was replaced");
-        let service = if self.scenario.command.takes_stack_route() { Service::CloudFormation } else { Service::Eks };
-        let stray = world.requests().find(|request| request.is_write() && request.service() != service);
-        require!(stray.is_none(), "a write is not of this route: {stray:?}");
-        for case in self.cases(world) {
-            let verdict = case.no_combined_update(tally).and(case.rolls_once()).and(case.writes_only_the_change());
-            let verdict = verdict.and(case.keeps_capacity(faults, transcript, tally));
-            verdict.map_err(|broken| format!("{}: {broken}", case.live.name))?;
-        }
-        verdicts(world, faults, tally)?;
-        // The limit is each run's own, and a rollback is CloudFormation's.
-        let is_direct = !self.scenario.command.takes_stack_route();
-        let is_unbounded = (is_direct && (faults.second_runner || faults.stale_reads)) || !rollbacks(world).is_empty();
-        let limit = self.scenario.max_parallel.filter(|_| !is_unbounded).map_or(usize::MAX, Into::into);
-        require!(world.peak_concurrent_rolls() <= limit, "more than {limit} nodegroups rolled at once");
-        Ok(())
+        self.judge_in_its_region(world, |world| {
+            for case in self.cases(world) {
+                let verdict = case.no_combined_update(tally).and(case.rolls_once()).and(case.writes_only_the_change());
+                let verdict = verdict.and(case.keeps_capacity(faults, transcript, tally));
+                verdict.map_err(|broken| format!("{}: {broken}", case.live.name))?;
+            }
+            Ok(())
+        })
     }
 
-    pub fn goal(&self, world: &World) -> Verdict {
+    pub fn goal(&self, world: &mut World) -> Verdict {
+        self.judge_in_its_region(world, |world| self.at_goal(world))
+    }
+
+    /// The world finds stacks, clusters and launch templates by name, in one region at a time.
+    fn judge_in_its_region(&self, world: &mut World, judge: impl FnOnce(&World) -> Verdict) -> Verdict {
+        let Stack { name, environment, .. } = self.stack;
+        let verdict = world.within(environment, |world| judge(world));
+        verdict.map_err(|broken| format!("{name} in {}: {broken}", environment.region))
+    }
+
+    fn at_goal(&self, world: &World) -> Verdict {
         if self.scenario.command.deploys() {
-            let (stack, own) = (world.stack(STACK), self.scenario.template(Side::After));
+            let (stack, own) = (self.stack.deployed(world), self.scenario.template(self.stack, Side::After));
             // CloudFormation may decline a deployment that only takes out holds which have the template's own values.
             let is_no_change = |it: &&ChangeSet| it.template() == own && it.has_no_changes();
             require!(!stack.status.is_in_progress() && !stack.status.is_failed(), "the stack is {}", stack.status);
             require!(
-                stack.template() == own || world.change_set_history(STACK).iter().any(is_no_change),
+                stack.template() == own || world.change_set_history(self.stack.name).iter().any(is_no_change),
                 "the deployed template is not the user's"
             );
             require!(*stack.tags() == self.scenario.stack_tags.after, "the stack has tags {:?}", stack.tags());
         }
-        let is_upgraded = world.cluster(CLUSTER).version == NEW_MINOR;
-        require!(is_upgraded == self.scenario.upgrades_control_plane, "the control plane has the wrong version");
+        let is_upgraded = world.cluster(self.stack.cluster).version == NEW_MINOR;
+        require!(is_upgraded == self.stack.upgrades_control_plane, "the control plane has the wrong version");
         self.cases(world).try_for_each(|case| case.at_goal().map_err(|broken| format!("{}: {broken}", case.live.name)))
     }
 
@@ -107,16 +113,57 @@ impl<'a> Judge<'a> {
         self.cases(world).any(|case| case.autoscaled().next().is_some())
     }
 
+    pub fn has_failed_update(&self, world: &World) -> bool {
+        self.cases(world).flat_map(|case| &case.live.updates).any(|update| update.status == UpdateStatus::Failed)
+    }
+
+    pub fn has_update_by_someone_else(&self, world: &World) -> bool {
+        let mut updates = self.cases(world).flat_map(|case| &case.live.updates);
+        updates.any(|update| update.by == Origin::SomeoneElse && update.started_at >= self.started_at)
+    }
+
+    /// Whether the user can tell that this line of the transcript is about this stack.
+    pub fn is_named_in(&self, line: &str) -> bool {
+        let needs_region = self.scenario.layout == Layout::TwoRegions;
+        line.contains(self.stack.name) && (!needs_region || line.contains(&*self.stack.environment.region))
+    }
+
     fn cases<'b>(&'b self, world: &'b World) -> impl Iterator<Item = Case<'b>> {
         self.groups.iter().map(move |expected| Case {
             scenario: self.scenario,
+            judge: self,
             expected,
             world,
-            live: world.nodegroup(CLUSTER, &expected.group.name),
-            started_at: self.started_at,
-            rollbacks: rollbacks(world),
+            live: live(world, self.stack, expected.group),
+            rollbacks: rollbacks(world, self.stack),
         })
     }
+}
+
+fn live<'a>(world: &'a World, stack: &Stack, group: &Group) -> &'a Nodegroup {
+    let mut newest_first = world.nodegroups().iter().rev();
+    newest_first.find(|it| stack.has(it) && it.name == group.name).expect("the nodegroup exists")
+}
+
+/// What has to hold of all the stacks together, however far the change has come.
+pub fn app_safety(scenario: &Scenario, world: &World, faults: &Faults, tally: &mut Tally) -> Verdict {
+    let groups: usize = scenario.stacks.iter().map(|stack| stack.groups.len()).sum();
+    require!(world.nodegroups().len() == groups, "a nodegroup was replaced");
+    let service = if scenario.command.takes_stack_route() { Service::CloudFormation } else { Service::Eks };
+    let stray = world.requests().find(|request| request.is_write() && request.service() != service);
+    require!(stray.is_none(), "a write is not of this route: {stray:?}");
+    verdicts(world, faults, tally)?;
+    // The limit is each run's own, and a rollback is CloudFormation's.
+    let is_direct = !scenario.command.takes_stack_route();
+    let has_rolled_back = scenario.stacks.iter().any(|stack| !rollbacks(world, stack).is_empty());
+    let is_unbounded = (is_direct && (faults.second_runner || faults.stale_reads)) || has_rolled_back;
+    let limit = scenario.max_parallel.filter(|_| !is_unbounded).map_or(usize::MAX, Into::into);
+    require!(world.peak_concurrent_rolls() <= limit, "more than {limit} nodegroups rolled at once");
+    let has_rolled = |stack: &&Stack| world.nodegroups().iter().any(|it| stack.has(it) && it.roll_count() > 0);
+    if limit < usize::MAX && scenario.stacks.iter().filter(has_rolled).count() > 1 {
+        tally.add("limits kept across two stacks that roll", 1);
+    }
+    Ok(())
 }
 
 /// Every request of a custom resource gets one verdict. A duplicate of a leg may say it again, but not another.
@@ -154,8 +201,8 @@ fn verdicts(world: &World, faults: &Faults, tally: &mut Tally) -> Verdict {
 }
 
 /// When the stack was rolling back.
-pub fn rollbacks(world: &World) -> Vec<RangeInclusive<Duration>> {
-    let events: Vec<_> = world.stack(STACK).events.iter().filter(|event| event.logical_id == STACK).collect();
+pub fn rollbacks(world: &World, stack: &Stack) -> Vec<RangeInclusive<Duration>> {
+    let events: Vec<_> = stack.deployed(world).events.iter().filter(|event| event.logical_id == stack.name).collect();
     let starts = events.iter().enumerate().filter(|(_, event)| event.status == StackStatus::UpdateRollbackInProgress);
     starts.map(|(index, event)| event.at..=events.get(index + 1).map_or(Duration::MAX, |next| next.at)).collect()
 }
@@ -241,7 +288,8 @@ impl Case<'_> {
             let may_reset =
                 switches.any_config_update_resets_desired_size || switches.handler_mode == HandlerMode::Live;
             let warning = format!("desired-size-drift: {}", group.name);
-            let is_warned = || transcript.iter().any(|(at, line)| *at <= fall.at && line.contains(&warning));
+            let is_its_warning = |line: &str| line.contains(&warning) && self.judge.is_named_in(line);
+            let is_warned = || transcript.iter().any(|(at, line)| *at <= fall.at && is_its_warning(line));
             let exception = if asked.is_some_and(|asked| fall.to >= asked) {
                 "sizes lowered as asked"
             } else if by_handler && self.is_rolling_back(fall.at) {
@@ -265,7 +313,7 @@ impl Case<'_> {
             Mover::Call(Origin::Client) => {
                 earlier().find(|it| it.action == Action::UpdateNodegroupConfig && self.is_about_it(it))
             }
-            _ => earlier().find(|it| it.action == Action::ExecuteChangeSet),
+            _ => earlier().find(|it| it.action == Action::ExecuteChangeSet && self.is_about_its_stack(it)),
         };
         let Some(write) = write else { return false };
         let is_its_read = |it: &&Request| {
@@ -350,7 +398,7 @@ impl Case<'_> {
     }
 
     fn autoscaled(&self) -> impl Iterator<Item = &SizeChange> {
-        self.live.size_changes.iter().filter(|it| it.by == Mover::Autoscaler && it.at >= self.started_at)
+        self.live.size_changes.iter().filter(|it| it.by == Mover::Autoscaler && it.at >= self.judge.started_at)
     }
 
     /// The SDK may still be retrying a leg's call when a duplicate of that leg has answered.
@@ -367,7 +415,14 @@ impl Case<'_> {
     }
 
     fn is_about_it(&self, request: &Request) -> bool {
-        request.input["nodegroupName"] == self.live.name.as_str()
-            || request.input["resourceArn"] == self.live.arn.as_str()
+        let is_named = request.caller.environment == self.live.environment
+            && request.input["clusterName"] == self.live.cluster.as_str()
+            && request.input["nodegroupName"] == self.live.name.as_str();
+        is_named || request.input["resourceArn"] == self.live.arn.as_str()
+    }
+
+    fn is_about_its_stack(&self, execution: &Request) -> bool {
+        let change_sets = self.world.change_set_history(self.judge.stack.name);
+        change_sets.iter().any(|change_set| execution.input["ChangeSetName"] == change_set.id.as_str())
     }
 }

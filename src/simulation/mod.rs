@@ -1,5 +1,6 @@
 //! The real engine against the simulated AWS, on virtual time and under seeded faults. See docs/fault-simulation.md.
 
+mod app;
 mod aws;
 mod commands;
 mod eks;

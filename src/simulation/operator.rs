@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use ngplan_sim::{
     Action, CustomRequest, Execution, InvocationState, Origin, RollFailure, StackStatus, Update, UpdateKind,
-    UpdateStatus,
+    UpdateStatus, World,
 };
 use serde_json::json;
 use tokio::time::sleep;
 
+use super::app::{Layout, Stack};
 use super::aws::Aws;
 use super::commands::Invocation;
 use super::faults::{Crashes, Faults, LONGEST_LAG};
 use super::function;
-use super::invariants::{Judge, Verdict, require, rollbacks};
-use super::scenario::{CLUSTER, Command, STACK, Scenario, Side, one_of};
+use super::invariants::{Judge, Verdict, app_safety, require, rollbacks};
+use super::scenario::{Command, Scenario, Side, one_of};
 use crate::error::{Error, Outcome};
 
 const HIDDEN_UPDATE: &str = "excepted: success was reported ahead of an update that could not be seen";
@@ -24,7 +25,8 @@ pub struct Operator<'a> {
     aws: &'a Aws,
     scenario: &'a Scenario,
     invocation: Invocation<'a>,
-    judge: Judge<'a>,
+    /// One for each stack.
+    judges: Vec<Judge<'a>>,
 }
 
 /// `None` is a crash.
@@ -32,13 +34,15 @@ type Ending = Option<Result<(), Error>>;
 
 impl<'a> Operator<'a> {
     pub fn new(aws: &'a Aws, scenario: &'a Scenario) -> Self {
-        Self { aws, scenario, invocation: Invocation::of(scenario), judge: Judge::new(scenario, &aws.world()) }
+        let judges = scenario.stacks.iter().map(|stack| Judge::new(scenario, stack, &aws.world())).collect();
+        Self { aws, scenario, invocation: Invocation::of(scenario), judges }
     }
 
     pub async fn play(&self, faults: &Faults) -> Verdict {
         let story = async {
             if self.scenario.command == Command::CustomUpdate {
-                self.deploy_as_usual(Side::Before).await.map_err(|error| format!("adoption fails: {error:?}"))?;
+                let adoption = self.deploy_as_usual(&self.scenario.stacks[0], Side::Before).await;
+                adoption.map_err(|error| format!("adoption fails: {error:?}"))?;
                 sleep(LONGEST_LAG).await;
             }
             self.under_faults(faults).await?;
@@ -55,7 +59,10 @@ impl<'a> Operator<'a> {
         };
         self.count();
         let (transcript, tally) = (self.aws.transcript.borrow(), &mut self.aws.tally.borrow_mut());
-        self.judge.safety(&self.aws.world(), faults, &transcript, tally)?;
+        app_safety(self.scenario, &self.aws.world(), faults, tally)?;
+        for judge in &self.judges {
+            judge.safety(&mut self.aws.world(), faults, &transcript, tally)?;
+        }
         verdict
     }
 
@@ -113,16 +120,19 @@ impl<'a> Operator<'a> {
         self.deploy_the_change().await
     }
 
+    /// As `cdk deploy` does, the user deploys one stack after the other, and stops at the first that fails.
     async fn deploy_the_change(&self) -> Result<Ending, String> {
-        let result = self.deploy_as_usual(Side::After).await;
-        if let Err(error) = &result {
-            require!(self.has_cause_to_stop(error), "the user's deployment failed for no cause: {:?}", error.details);
+        for judge in &self.judges {
+            let result = self.deploy_as_usual(judge.stack, Side::After).await;
+            self.aws.note(format!("the user's deployment of {} ends: {result:?}", judge.stack.name));
+            if let Err(error) = result {
+                let has_cause = self.has_cause_to_stop(judge, &error);
+                require!(has_cause, "the user's deployment failed for no cause: {:?}", error.details);
+                return Ok(Some(Err(error)));
+            }
+            self.at_goal(judge).map_err(|wrong| format!("the user's deployment succeeded, but {wrong}"))?;
         }
-        self.aws.note(format!("the user's deployment ends: {result:?}"));
-        if result.is_ok() {
-            self.at_goal().map_err(|wrong| format!("the user's deployment succeeded, but {wrong}"))?;
-        }
-        Ok(Some(result))
+        Ok(Some(Ok(())))
     }
 
     async fn run(&self) -> Result<Ending, String> {
@@ -131,10 +141,13 @@ impl<'a> Operator<'a> {
         self.aws.note(format!("a run ends: {ending:?}"));
         match &ending {
             Some(Ok(())) if self.scenario.command != Command::Prepare => {
-                self.at_goal().map_err(|wrong| format!("a run reported success, but {wrong}"))?;
+                for judge in &self.judges {
+                    self.at_goal(judge).map_err(|wrong| format!("a run reported success, but {wrong}"))?;
+                }
             }
             Some(Err(error)) => {
-                require!(self.has_cause_to_stop(error), "a run stopped for no cause: {error}");
+                let has_cause = self.judges.iter().any(|judge| self.has_cause_to_stop(judge, error));
+                require!(has_cause, "a run stopped for no cause: {error}");
                 self.invocation.saved_plan.borrow_mut().take_if(|_| error.outcome == Outcome::Stale);
             }
             _ => {}
@@ -142,7 +155,8 @@ impl<'a> Operator<'a> {
         Ok(ending)
     }
 
-    fn at_goal(&self) -> Verdict {
+    fn at_goal(&self, judge: &Judge<'_>) -> Verdict {
+        let verdict = judge.goal(&mut self.aws.world());
         let world = self.aws.world();
         // Lagging reads can hide what a second runner has just started, or an update that shows its values early.
         let faults = self.aws.faults.borrow();
@@ -154,15 +168,16 @@ impl<'a> Operator<'a> {
             let can_hide = faults.stale_reads && (faults.second_runner || shows_no_sign);
             (can_hide || is_resize) && world.now() - update.started_at < 2 * LONGEST_LAG
         };
-        let mut running = world.nodegroups().iter().filter_map(|nodegroup| nodegroup.running_update());
+        let nodegroups = world.nodegroups().iter().filter(|nodegroup| judge.stack.has(nodegroup));
+        let mut running = nodegroups.filter_map(|nodegroup| nodegroup.running_update());
         // Straight after a rollback, they can show the values that it has undone.
         let follows_rollback = |request: &CustomRequest| {
-            rollbacks(&world)
+            rollbacks(&world, judge.stack)
                 .iter()
                 .any(|it| request.sent_at.checked_sub(*it.end()).is_some_and(|gap| gap < LONGEST_LAG))
         };
         let reads_undone = faults.stale_reads && world.custom_requests().iter().any(follows_rollback);
-        match self.judge.goal(&world) {
+        match verdict {
             Err(_) if reads_undone || running.any(is_hidden) => {
                 self.aws.count(HIDDEN_UPDATE);
                 Ok(())
@@ -172,11 +187,10 @@ impl<'a> Operator<'a> {
     }
 
     /// Crashes, throttling, lost replies and a second runner are no reason for a run to stop.
-    fn has_cause_to_stop(&self, error: &Error) -> bool {
+    fn has_cause_to_stop(&self, judge: &Judge<'_>, error: &Error) -> bool {
         let (world, tally) = (self.aws.world(), self.aws.tally.borrow());
-        let has_failed_roll =
-            world.nodegroups().iter().flat_map(|it| &it.updates).any(|update| update.status == UpdateStatus::Failed);
-        let upsets_handler = tally.of("updates by someone else") > 0 && self.scenario.command.takes_stack_route();
+        let has_failed_roll = judge.has_failed_update(&world);
+        let upsets_handler = judge.has_update_by_someone_else(&world) && self.scenario.command.takes_stack_route();
         let lost_touch = tally.of("outages") + tally.of("retries used up") > 0;
         // A function of 20 seconds has less time for its own invocation than the SDK's retries take.
         let lost_touch = lost_touch || format!("{:?}", error.details).contains("no answer in time");
@@ -189,22 +203,22 @@ impl<'a> Operator<'a> {
                 || says("already has")
                 || says("is not on the node group")
                 || (hides_surge && says("scale-in")));
-        has_failed_roll || read_the_past || upsets_handler || lost_touch || self.judge.has_autoscaled(&world)
+        has_failed_roll || read_the_past || upsets_handler || lost_touch || judge.has_autoscaled(&world)
     }
 
-    async fn deploy_as_usual(&self, side: Side) -> Result<(), Error> {
-        let started = self.aws.world().start_deployment(&self.scenario.deployment(side));
+    async fn deploy_as_usual(&self, stack: &Stack, side: Side) -> Result<(), Error> {
+        let started = self.aws.world().start_deployment(&self.scenario.deployment(stack, side));
         let is_executed = started.map_err(|error| Error::failed(error.to_string()))?;
-        self.wait_for_stack().await;
+        self.wait_for_stack(stack).await;
         let world = self.aws.world();
-        match world.stack(STACK) {
+        match stack.deployed(&world) {
             stack if !is_executed || stack.status == StackStatus::UpdateComplete => Ok(()),
             stack => Err(Error::failed("the user's deployment failed").details(stack.failure.clone())),
         }
     }
 
-    async fn wait_for_stack(&self) {
-        while self.aws.world().stack(STACK).status.is_in_progress() {
+    async fn wait_for_stack(&self, stack: &Stack) {
+        while stack.deployed(&self.aws.world()).status.is_in_progress() {
             sleep(Duration::from_secs(2)).await;
         }
     }
@@ -213,7 +227,7 @@ impl<'a> Operator<'a> {
         let world = self.aws.world();
         let is_pending =
             |it: &ngplan_sim::Invocation| matches!(it.state, InvocationState::Queued | InvocationState::Running);
-        world.stack(STACK).status.is_in_progress()
+        world.stacks().iter().any(|stack| stack.status.is_in_progress())
             || world.nodegroups().iter().any(|nodegroup| nodegroup.running_update().is_some())
             || world.invocations().iter().any(is_pending)
     }
@@ -228,10 +242,13 @@ impl<'a> Operator<'a> {
         if self.scenario.command.is_custom_resource() && self.aws.tally.borrow().of(HIDDEN_UPDATE) > 0 {
             return Ok(());
         }
-        let (mut may_resize, mut may_replan) = (self.judge.has_autoscaled(&self.aws.world()), true);
+        let autoscaled: Vec<_> = self.judges.iter().filter(|judge| judge.has_autoscaled(&self.aws.world())).collect();
+        let (mut may_resize, mut may_replan) = (!autoscaled.is_empty(), true);
         loop {
-            if !self.free_stack().await? {
-                return Ok(());
+            for stack in &self.scenario.stacks {
+                if !self.free_stack(stack).await? {
+                    return Ok(());
+                }
             }
             let (has_saved_plan, refused) =
                 (self.invocation.saved_plan.borrow().is_some(), self.aws.world().combined_updates_refused());
@@ -241,8 +258,8 @@ impl<'a> Operator<'a> {
             let names_drift = is_refused && (says("drift: ") || says("the user's deployment"));
             if (says("scale-in") || says("invalid-scaling") || names_drift) && std::mem::take(&mut may_resize) {
                 self.aws.count(if names_drift { "stops that name a drift" } else { "stops that spare capacity" });
-                self.restore_sizes();
-            } else if !has_saved_plan && self.is_left_half_deployed() {
+                autoscaled.iter().for_each(|judge| self.restore_sizes(judge.stack));
+            } else if !has_saved_plan && self.judges.iter().any(|judge| self.is_left_half_deployed(judge)) {
                 self.aws.count("excepted: a half-deployed stack has to be rolled back");
                 return Ok(());
             } else {
@@ -262,14 +279,15 @@ impl<'a> Operator<'a> {
     }
 
     /// The last try wrote nothing, or was refused, and the user has been told what else to do.
-    fn is_left_half_deployed(&self) -> bool {
-        let is_told = self.aws.transcript.borrow().iter().any(|(_, line)| line.contains("failed without a rollback"));
-        is_told && self.aws.world().stack(STACK).status == StackStatus::UpdateFailed
+    fn is_left_half_deployed(&self, judge: &Judge<'_>) -> bool {
+        let tells = |line: &str| line.contains("failed without a rollback") && judge.is_named_in(line);
+        let is_told = self.aws.transcript.borrow().iter().any(|(_, line)| tells(line));
+        is_told && judge.stack.deployed(&self.aws.world()).status == StackStatus::UpdateFailed
     }
 
     /// Continues a failed rollback. One that cannot be completed is a case for `doctor`, and a run has to say so.
-    async fn free_stack(&self) -> Result<bool, String> {
-        let is_stuck = || self.aws.world().stack(STACK).status == StackStatus::UpdateRollbackFailed;
+    async fn free_stack(&self, stack: &Stack) -> Result<bool, String> {
+        let is_stuck = || stack.deployed(&self.aws.world()).status == StackStatus::UpdateRollbackFailed;
         if is_stuck() {
             let has_lost_verdict = self.aws.world().custom_requests().iter().any(|request| request.timed_out);
             let is_blind = self.aws.world().custom_requests().iter().any(|request| {
@@ -280,11 +298,12 @@ impl<'a> Operator<'a> {
             }
             let is_excused = self.scenario.command.takes_stack_route() || has_lost_verdict || is_blind;
             require!(is_excused, "the custom resource failed a rollback");
-            self.restore_sizes();
+            self.restore_sizes(stack);
+            let input = json!({"StackName": stack.name});
             let answer =
-                self.aws.world().call_as_someone_else(Action::ContinueUpdateRollback, json!({"StackName": STACK}));
+                self.in_region_of(stack, |world| world.call_as_someone_else(Action::ContinueUpdateRollback, input));
             answer.map_err(|error| error.to_string())?;
-            self.wait_for_stack().await;
+            self.wait_for_stack(stack).await;
         }
         if !is_stuck() {
             return Ok(true);
@@ -297,19 +316,21 @@ impl<'a> Operator<'a> {
     }
 
     /// The load that moved the autoscaler goes away.
-    fn restore_sizes(&self) {
-        let mut world = self.aws.world();
-        for group in &self.scenario.groups {
-            let deployed = &world.stack(STACK).resources[&group.name].properties["ScalingConfig"]["DesiredSize"];
-            let size = deployed.as_str().and_then(|size| size.parse().ok()).unwrap_or(group.size);
-            world.autoscale(CLUSTER, &group.name, size);
-        }
+    fn restore_sizes(&self, stack: &Stack) {
+        self.in_region_of(stack, |world| {
+            for group in &stack.groups {
+                let deployed = &stack.deployed(world).resources[&group.name].properties["ScalingConfig"]["DesiredSize"];
+                let size = deployed.as_str().and_then(|size| size.parse().ok()).unwrap_or(group.size);
+                world.autoscale(stack.cluster, &group.name, size);
+            }
+        });
     }
 
     async fn autoscale(&self) -> Verdict {
         loop {
             let size = self.aws.rng.borrow_mut().i64(0..=12);
-            self.aws.world().autoscale(CLUSTER, self.some_nodegroup(), size);
+            let (stack, name) = self.some_nodegroup();
+            self.in_region_of(stack, |world| world.autoscale(stack.cluster, name, size));
             self.aws.count("autoscaler moves");
             self.aws.pause_up_to(Duration::from_secs(40)).await;
         }
@@ -318,21 +339,35 @@ impl<'a> Operator<'a> {
     async fn meddle(&self) -> Verdict {
         for value in 0..20 {
             self.aws.pause_up_to(Duration::from_secs(if value == 0 { 4 } else { 60 })).await;
-            let (name, body) =
-                (self.some_nodegroup(), json!({"labels": {"addOrUpdateLabels": {"colleague": value.to_string()}}}));
-            if self.aws.world().start_update_as_someone_else(Action::UpdateNodegroupConfig, CLUSTER, name, body).is_ok()
-            {
+            let (stack, name) = self.some_nodegroup();
+            let body = json!({"labels": {"addOrUpdateLabels": {"colleague": value.to_string()}}});
+            let update = |world: &mut World| {
+                world.start_update_as_someone_else(Action::UpdateNodegroupConfig, stack.cluster, name, body)
+            };
+            if self.in_region_of(stack, update).is_ok() {
                 self.aws.count("updates by someone else");
             }
         }
         std::future::pending().await
     }
 
-    fn some_nodegroup(&self) -> &str {
-        &self.scenario.groups[self.aws.rng.borrow_mut().usize(..self.scenario.groups.len())].name
+    fn some_nodegroup(&self) -> (&Stack, &str) {
+        let mut all = Vec::new();
+        for stack in &self.scenario.stacks {
+            all.extend(stack.groups.iter().map(|group| (stack, group.name.as_str())));
+        }
+        all[self.aws.rng.borrow_mut().usize(..all.len())]
+    }
+
+    fn in_region_of<T>(&self, stack: &Stack, act: impl FnOnce(&mut World) -> T) -> T {
+        self.aws.world().within(&stack.environment, act)
     }
 
     fn count(&self) {
+        for stack in &self.scenario.stacks {
+            self.in_region_of(stack, |world| self.count_deployments(stack, world));
+        }
+        self.count_layout();
         let (world, mut tally) = (self.aws.world(), self.aws.tally.borrow_mut());
         for roll in world.nodegroups().iter().flat_map(|nodegroup| nodegroup.rolls()) {
             let kind = match (roll.status, roll.by, self.scenario.command) {
@@ -343,13 +378,30 @@ impl<'a> Operator<'a> {
             };
             tally.add(kind, 1);
         }
-        let (history, own) = (world.change_set_history(STACK), self.scenario.template(Side::After));
+        tally.add("requests", world.requests().count());
+    }
+
+    fn count_deployments(&self, stack: &Stack, world: &World) {
+        let mut tally = self.aws.tally.borrow_mut();
+        let (history, own) = (world.change_set_history(stack.name), self.scenario.template(stack, Side::After));
         let is_held = |it: &&&ngplan_sim::ChangeSet| {
             it.created_by == Origin::Client && it.execution == Execution::ExecuteComplete && it.template() != own
         };
         tally.add("deployments with holds", history.iter().filter(is_held).count());
-        tally.add("control-plane upgrades", self.scenario.upgrades_control_plane.into());
-        tally.add("rollbacks", rollbacks(&world).len());
-        tally.add("requests", world.requests().count());
+        tally.add("control-plane upgrades", (stack.upgrades_control_plane && !stack.imports_cluster).into());
+        tally.add("rollbacks", rollbacks(world, stack).len());
+    }
+
+    fn count_layout(&self) {
+        self.aws.count(match (self.scenario.layout, self.scenario.max_parallel) {
+            (Layout::OneStack, _) => return,
+            (Layout::TwoRegions, Some(_)) => "apps in two regions, with a limit",
+            (Layout::TwoRegions, None) => "apps in two regions, with no limit",
+            (_, Some(_)) => "apps of two stacks in one region, with a limit",
+            (_, None) => "apps of two stacks in one region, with no limit",
+        });
+        if self.scenario.layout == Layout::SharedCluster {
+            self.aws.count("apps whose stacks share a cluster");
+        }
     }
 }

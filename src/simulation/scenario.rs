@@ -1,4 +1,4 @@
-//! A random, valid change to a stack of nodegroups, and the command that is to make it.
+//! A random, valid change to stacks of nodegroups, and the command that is to make it.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -6,10 +6,9 @@ use std::num::NonZeroUsize;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
+use super::app::{Layout, Stack};
 use crate::plan::Order;
 
-pub const STACK: &str = "Nodes";
-pub const CLUSTER: &str = "prod";
 pub const OLD_MINOR: &str = "1.32";
 pub const NEW_MINOR: &str = "1.33";
 
@@ -34,9 +33,11 @@ pub struct Scenario {
     pub disable_rollback: bool,
     /// Every run takes the plan that the first one saved.
     pub saves_plan: bool,
-    pub upgrades_control_plane: bool,
+    /// Every stack of the app has them.
     pub stack_tags: Sides<BTreeMap<String, String>>,
-    pub groups: Vec<Group>,
+    pub layout: Layout,
+    /// In the order in which the user deploys them.
+    pub stacks: Vec<Stack>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,7 @@ pub struct Sides<T> {
     pub after: T,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Group {
     /// Its logical id too.
     pub name: String,
@@ -67,6 +68,10 @@ impl Command {
     /// CloudFormation's nodegroup handler makes the EKS calls.
     pub fn takes_stack_route(self) -> bool {
         matches!(self, Self::Apply | Self::Prepare)
+    }
+
+    pub fn takes_templates(self) -> bool {
+        matches!(self, Self::ApplyDirect | Self::Apply | Self::Prepare)
     }
 
     pub fn is_custom_resource(self) -> bool {
@@ -110,32 +115,37 @@ pub fn one_of<T, const N: usize>(rng: &mut Rng, options: [T; N]) -> T {
 }
 
 impl Scenario {
+    /// Has one stack. A draw that is added or moved here changes what every pinned seed means.
     pub fn random(rng: &mut Rng) -> Self {
         use Command::*;
         let custom = one_of(rng, [CustomUpdate, CustomUpdate, CustomCreate]);
         let command = one_of(rng, [Update, ApplyDirect, Apply, Prepare, custom]);
-        let (has_tags, retags) = (matches!(command, ApplyDirect | Apply | Prepare), one_in(rng, 4));
-        let mut scenario = Self {
-            command,
-            order: one_of(rng, [Order::Auto, Order::Auto, Order::ConfigFirst, Order::VersionFirst]),
-            max_parallel: NonZeroUsize::new(one_of(rng, [0, 0, 1, 2])).filter(|_| !command.is_custom_resource()),
-            disable_rollback: command.takes_stack_route() && one_in(rng, 6),
-            saves_plan: one_in(rng, 4),
-            upgrades_control_plane: one_in(rng, 6),
-            stack_tags: Sides::draw(
-                retags,
-                || if has_tags { some_of(rng, ["release", "cost"]) } else { BTreeMap::new() },
-            ),
-            groups: Vec::new(),
-        };
+        let retags = one_in(rng, 4);
+        let order = one_of(rng, [Order::Auto, Order::Auto, Order::ConfigFirst, Order::VersionFirst]);
+        let max_parallel = NonZeroUsize::new(one_of(rng, [0, 0, 1, 2])).filter(|_| !command.is_custom_resource());
+        let disable_rollback = command.takes_stack_route() && one_in(rng, 6);
+        let saves_plan = one_in(rng, 4);
+        let upgrades_control_plane = one_in(rng, 6);
+        let tags = || if command.takes_templates() { some_of(rng, ["release", "cost"]) } else { BTreeMap::new() };
+        let stack_tags = Sides::draw(retags, tags);
         let count = if command == Update { 1 } else { one_of(rng, [1, 1, 2, 2, 3]) };
-        scenario.groups = (0..count).map(|index| Group::random(format!("Workers{index}"), &scenario, rng)).collect();
-        scenario
+        let group = |index| Group::random(format!("Workers{index}"), command, upgrades_control_plane, rng);
+        let stacks = vec![Stack::first(upgrades_control_plane, (0..count).map(group).collect())];
+        Self {
+            command,
+            order,
+            max_parallel,
+            disable_rollback,
+            saves_plan,
+            stack_tags,
+            layout: Layout::OneStack,
+            stacks,
+        }
     }
 }
 
 impl Group {
-    fn random(name: String, scenario: &Scenario, rng: &mut Rng) -> Self {
+    pub fn random(name: String, command: Command, upgrades_control_plane: bool, rng: &mut Rng) -> Self {
         let mut group =
             Self { name, properties: Sides { before: json!({}), after: json!({}) }, launch_template: None, size: 0 };
         let (stays, custom_ami) = (one_in(rng, 8), one_in(rng, 5));
@@ -153,8 +163,8 @@ impl Group {
             draw("WarmPoolConfig", &warm_pool_config);
         }
         let resizes = !stays && one_in(rng, 2);
-        group.draw_sizes(resizes, scenario, rng);
-        group.draw_software(stays, custom_ami, scenario, rng);
+        group.draw_sizes(resizes, command, rng);
+        group.draw_software(stays, custom_ami, command, upgrades_control_plane, rng);
         group
     }
 
@@ -166,7 +176,7 @@ impl Group {
         }
     }
 
-    fn draw_sizes(&mut self, changes: bool, scenario: &Scenario, rng: &mut Rng) {
+    fn draw_sizes(&mut self, changes: bool, command: Command, rng: &mut Rng) {
         let (size, declares_size) = (rng.i64(2..=6), rng.bool());
         let around = |size: i64, rng: &mut Rng| {
             let mut sizes = json!({"MinSize": rng.i64(0..=size), "MaxSize": size.max(3) + rng.i64(0..=5)});
@@ -176,8 +186,8 @@ impl Group {
             sizes
         };
         // A direct call lifts the live size to a new minimum, which CloudFormation does not.
-        let lift = if scenario.command.takes_stack_route() { 0 } else { rng.i64(0..=3) };
-        let lowered = if scenario.command == Command::CustomCreate { size } else { size - 1 };
+        let lift = if command.takes_stack_route() { 0 } else { rng.i64(0..=3) };
+        let lowered = if command == Command::CustomCreate { size } else { size - 1 };
         let next = if declares_size { one_of(rng, [size, size, lowered, size + 2, size + 6]) } else { size + lift };
         let before = around(size, rng);
         let after = if changes { around(next, rng) } else { before.clone() };
@@ -185,11 +195,18 @@ impl Group {
         self.declare("ScalingConfig", Sides { before, after });
     }
 
-    fn draw_software(&mut self, stays: bool, custom_ami: bool, scenario: &Scenario, rng: &mut Rng) {
+    fn draw_software(
+        &mut self,
+        stays: bool,
+        custom_ami: bool,
+        command: Command,
+        upgrades_control_plane: bool,
+        rng: &mut Rng,
+    ) {
         if custom_ami || !one_in(rng, 3) {
             let next = if stays || one_in(rng, 3) { 1 } else { rng.u32(2..=3) };
             // Only a deployment makes a launch template version. Else the change is between those that exist.
-            if scenario.command.deploys() && !one_in(rng, 4) {
+            if command.deploys() && !one_in(rng, 4) {
                 let id = format!("{}Template", self.name);
                 let latest = json!({"Id": {"Ref": id}, "Version": {"Fn::GetAtt": [id, "LatestVersionNumber"]}});
                 self.declare("LaunchTemplate", Sides { before: latest.clone(), after: latest });
@@ -205,7 +222,7 @@ impl Group {
             return;
         }
         let pins_minor = rng.bool();
-        let minor = if pins_minor && !stays && scenario.upgrades_control_plane { NEW_MINOR } else { OLD_MINOR };
+        let minor = if pins_minor && !stays && upgrades_control_plane { NEW_MINOR } else { OLD_MINOR };
         if pins_minor {
             self.declare("Version", Sides { before: json!(OLD_MINOR), after: json!(minor) });
         }

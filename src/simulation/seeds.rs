@@ -16,7 +16,7 @@ use super::tally::Tally;
 const DEFAULT_SEEDS: u64 = 2000;
 
 /// What the seeds have to reach, as a count for each thousand of them.
-const REACH: [(&str, usize); 14] = [
+const REACH: [(&str, usize); 20] = [
     ("goals reached", 990),
     ("rolls by the direct route", 150),
     ("rolls by the stack route", 150),
@@ -31,16 +31,32 @@ const REACH: [(&str, usize); 14] = [
     ("failed rolls", 100),
     ("second runners", 100),
     ("autoscaler moves", 300),
+    ("apps in two regions, with a limit", 30),
+    ("apps in two regions, with no limit", 30),
+    ("apps of two stacks in one region, with a limit", 30),
+    ("apps of two stacks in one region, with no limit", 30),
+    ("apps whose stacks share a cluster", 30),
+    ("limits kept across two stacks that roll", 15),
 ];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stacks {
+    One,
+    OneOrTwo,
+}
 
 struct Failure {
     broken: String,
     story: String,
 }
 
-fn play(seed: u64) -> Result<Tally, Failure> {
+fn play(seed: u64, stacks: Stacks) -> Result<Tally, Failure> {
     let mut rng = Rng::with_seed(seed);
-    let (scenario, faults) = (Scenario::random(&mut rng), Faults::random(&mut rng));
+    let (mut scenario, faults) = (Scenario::random(&mut rng), Faults::random(&mut rng));
+    if stacks == Stacks::OneOrTwo {
+        // This has a generator of its own, so that a seed that stays with one stack plays the same either way.
+        scenario.maybe_add_stack(&mut Rng::with_seed(!seed));
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     runtime.expect("a runtime").block_on(async {
         let aws = Aws::new(scenario.world(&mut rng), rng);
@@ -55,10 +71,14 @@ fn story(aws: &Aws, scenario: &Scenario, faults: &Faults) -> String {
     let (world, mut lines) = (aws.world(), aws.transcript.take());
     for request in world.log().iter().filter(|request| request.is_write() || request.action == Action::PutResponse) {
         let who = request.caller.role.clone().unwrap_or_else(|| format!("{:?}", request.caller.origin));
-        lines.push((request.at, format!("{who} {} {}: {:?}", request.action, request.input, request.outcome)));
+        let region = &request.caller.environment.region;
+        lines.push((
+            request.at,
+            format!("{who} in {region} {} {}: {:?}", request.action, request.input, request.outcome),
+        ));
     }
     for nodegroup in world.nodegroups() {
-        lines.extend(nodegroup.size_changes.iter().map(|it| (it.at, format!("{} {it:?}", nodegroup.name))));
+        lines.extend(nodegroup.size_changes.iter().map(|it| (it.at, format!("{} {it:?}", nodegroup.arn))));
     }
     lines.sort_by_key(|(at, _)| *at);
     let mut story = format!("{scenario:?}\n{faults:?}\n{:?}\n{:?}\n", world.switches, world.timing);
@@ -67,7 +87,7 @@ fn story(aws: &Aws, scenario: &Scenario, faults: &Faults) -> String {
 }
 
 /// Runs `count` seeds on every core, and panics if any fails.
-fn play_all(count: u64, seed_at: impl Fn(u64) -> u64 + Sync) -> Tally {
+fn play_all(count: u64, stacks: Stacks, seed_at: impl Fn(u64) -> u64 + Sync) -> Tally {
     let next = AtomicU64::new(0);
     let work = || {
         let (mut tally, mut failures) = (Tally::default(), Vec::new());
@@ -75,7 +95,7 @@ fn play_all(count: u64, seed_at: impl Fn(u64) -> u64 + Sync) -> Tally {
             std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|index| *index < count);
         for seed in indices.map(&seed_at) {
             let panicked = |_| Err(Failure { broken: "it panicked".into(), story: String::new() });
-            match catch_unwind(|| play(seed)).unwrap_or_else(panicked) {
+            match catch_unwind(|| play(seed, stacks)).unwrap_or_else(panicked) {
                 Ok(reached) => tally.merge(reached),
                 Err(failure) => failures.push((seed, failure)),
             }
@@ -95,23 +115,23 @@ fn play_all(count: u64, seed_at: impl Fn(u64) -> u64 + Sync) -> Tally {
     if let Some((first, Failure { story, .. })) = failures.first() {
         println!("The story of seed {first}:\n{story}");
         failures.iter().for_each(|(seed, failure)| println!("seed {seed}: {}", failure.broken));
-        panic!(
-            "{} of {count} seeds failed. To run the first again:\n  \
-             NGPLAN_FIRST_SEED={first} NGPLAN_SEEDS=1 cargo test --lib random_seeds",
-            failures.len()
-        );
+        let again = match stacks {
+            Stacks::One => "cargo test --lib rare_seeds".into(),
+            Stacks::OneOrTwo => format!("NGPLAN_FIRST_SEED={first} NGPLAN_SEEDS=1 cargo test --lib random_seeds"),
+        };
+        panic!("{} of {count} seeds failed. To run the first again:\n  {again}", failures.len());
     }
     tally
 }
 
-/// Each has shown a fault of the engine that the first few thousand do not.
+/// With one stack, each has shown a fault of the engine that the first few thousand do not.
 #[test]
 fn rare_seeds_keep_every_promise() {
     const SEEDS: &[u64] = &[
         3271, 4064, 4419, 4491, 6158, 7150, 7249, 13015, 15760, 22838, 24164, 31319, 38041, 39022, 44482, 47954, 49275,
         49397, 61243, 63277, 64590, 67491, 78870, 79207, 81615, 82262, 83999, 84672, 84952, 89171, 92982, 99062,
     ];
-    play_all(SEEDS.len() as u64, |index| SEEDS[index as usize]);
+    play_all(SEEDS.len() as u64, Stacks::One, |index| SEEDS[index as usize]);
 }
 
 fn setting(variable: &str, default: u64) -> u64 {
@@ -121,7 +141,7 @@ fn setting(variable: &str, default: u64) -> u64 {
 #[test]
 fn random_seeds_keep_every_promise() {
     let (first, count) = (setting("NGPLAN_FIRST_SEED", 0), setting("NGPLAN_SEEDS", DEFAULT_SEEDS));
-    let tally = play_all(count, |index| first + index);
+    let tally = play_all(count, Stacks::OneOrTwo, |index| first + index);
     println!("{count} seeds from {first}:\n{tally}");
     for (what, least) in REACH {
         assert!(tally.of(what) >= least * (count / 1000) as usize, "the seeds reach too few {what}");

@@ -6,20 +6,28 @@ use fastrand::Rng;
 use ngplan_sim::{Action, Deployment, LaunchTemplateSeed, PageSizes, Switches, Timing, World};
 use serde_json::json;
 
-use super::scenario::{CLUSTER, NEW_MINOR, OLD_MINOR, STACK, Scenario, Side, one_in, one_of, shared_template};
+use super::app::{Layout, Stack};
+use super::scenario::{NEW_MINOR, OLD_MINOR, Scenario, Side, one_in, one_of, shared_template};
 
 const FUNCTION: &str = "ngplan";
+const CLUSTER_EXPORT: &str = "cluster-name";
 
 impl Scenario {
-    pub fn template(&self, side: Side) -> String {
-        self.template_with(side, self.command.is_custom_resource())
+    pub fn template(&self, stack: &Stack, side: Side) -> String {
+        self.template_with(stack, side, self.command.is_custom_resource())
     }
 
-    fn template_with(&self, side: Side, has_custom_resources: bool) -> String {
-        let upgraded = side == Side::After && self.upgrades_control_plane && self.command.takes_stack_route();
-        let cluster = json!({"Name": CLUSTER, "Version": if upgraded { NEW_MINOR } else { OLD_MINOR }});
-        let mut resources = json!({"Cluster": {"Type": "AWS::EKS::Cluster", "Properties": cluster}});
-        for group in &self.groups {
+    fn template_with(&self, stack: &Stack, side: Side, has_custom_resources: bool) -> String {
+        let mut resources = json!({});
+        let cluster_name = if stack.imports_cluster {
+            json!({"Fn::ImportValue": CLUSTER_EXPORT})
+        } else {
+            let upgraded = side == Side::After && stack.upgrades_control_plane && self.command.takes_stack_route();
+            let cluster = json!({"Name": stack.cluster, "Version": if upgraded { NEW_MINOR } else { OLD_MINOR }});
+            resources["Cluster"] = json!({"Type": "AWS::EKS::Cluster", "Properties": cluster});
+            json!({"Ref": "Cluster"})
+        };
+        for group in &stack.groups {
             let mut properties = group.properties.of(side).clone();
             if has_custom_resources {
                 properties["ServiceToken"] =
@@ -37,7 +45,7 @@ impl Scenario {
                     template["Version"] = json!("1");
                 }
             }
-            properties["ClusterName"] = json!({"Ref": "Cluster"});
+            properties["ClusterName"] = cluster_name.clone();
             properties["NodegroupName"] = json!(group.name);
             properties["NodeRole"] = json!("arn:aws:iam::111122223333:role/nodes");
             properties["Subnets"] = json!(["subnet-1"]);
@@ -47,17 +55,22 @@ impl Scenario {
                     json!({"Type": "AWS::EC2::LaunchTemplate", "Properties": {"LaunchTemplateData": data.of(side)}});
             }
         }
-        json!({"Resources": resources}).to_string()
+        let mut template = json!({"Resources": resources});
+        if self.layout == Layout::SharedCluster && !stack.imports_cluster {
+            template["Outputs"] = json!({"ClusterName": {"Value": cluster_name, "Export": {"Name": CLUSTER_EXPORT}}});
+        }
+        template.to_string()
     }
 
     /// The user's own deployment.
-    pub fn deployment(&self, side: Side) -> Deployment {
-        self.deployment_of(&self.template(side), side)
+    pub fn deployment(&self, stack: &Stack, side: Side) -> Deployment {
+        self.deployment_of(stack, &self.template(stack, side), side)
     }
 
-    fn deployment_of(&self, template: &str, side: Side) -> Deployment {
+    fn deployment_of(&self, stack: &Stack, template: &str, side: Side) -> Deployment {
         let tags = self.stack_tags.of(side).iter().map(|(key, value)| json!({"Key": key, "Value": value}));
-        let deployment = Deployment::new(STACK, template).with("Tags", tags.collect());
+        let mut deployment = Deployment::new(stack.name, template).with("Tags", tags.collect());
+        deployment.environment = Some(stack.environment.clone());
         if self.disable_rollback { deployment.disable_rollback() } else { deployment }
     }
 
@@ -78,37 +91,54 @@ impl Scenario {
         if one_in(rng, 10) {
             world.page_sizes = PageSizes::all(2);
         }
-        world.add_launch_template(LaunchTemplateSeed::new("plain").id(shared_template(false)).versions(3));
-        let images = ["ami-1", "ami-2", "ami-3"];
-        world.add_launch_template(LaunchTemplateSeed::new("custom").id(shared_template(true)).custom_amis(&images));
+        add_shared_templates(&mut world);
+        if self.layout == Layout::TwoRegions {
+            world.within(&self.stacks[1].environment, add_shared_templates);
+        }
         // A short timeout makes a roll take several legs.
         world.add_function(FUNCTION, Duration::from_secs(one_of(rng, [20, 40, 900])));
-        world.deploy(&self.deployment_of(&self.template_with(Side::Before, false), Side::Before)).assert_succeeded();
-        for group in &self.groups {
-            world.autoscale(CLUSTER, &group.name, group.size);
-            if one_in(rng, 3) {
-                add_undeclared_values(&mut world, &group.name);
-            }
+        for stack in &self.stacks {
+            world.within(&stack.environment, |world| self.set_up(stack, world, rng));
         }
-        world.settle();
         // No stale read reaches back into the setting up.
         world.advance_to(world.now() + Duration::from_secs(600));
-        if self.upgrades_control_plane && !self.command.takes_stack_route() {
-            world.start_cluster_upgrade(CLUSTER, NEW_MINOR).expect("the cluster is idle");
-            world.settle();
+        for stack in &self.stacks {
+            if stack.upgrades_control_plane && !stack.imports_cluster && !self.command.takes_stack_route() {
+                let upgrade = |world: &mut World| world.start_cluster_upgrade(stack.cluster, NEW_MINOR);
+                world.within(&stack.environment, upgrade).expect("the cluster is idle");
+                world.settle();
+            }
         }
         world.clear_log();
         world
     }
+
+    fn set_up(&self, stack: &Stack, world: &mut World, rng: &mut Rng) {
+        let template = self.template_with(stack, Side::Before, false);
+        world.deploy(&self.deployment_of(stack, &template, Side::Before)).assert_succeeded();
+        for group in &stack.groups {
+            world.autoscale(stack.cluster, &group.name, group.size);
+            if one_in(rng, 3) {
+                add_undeclared_values(world, stack.cluster, &group.name);
+            }
+        }
+        world.settle();
+    }
+}
+
+fn add_shared_templates(world: &mut World) {
+    world.add_launch_template(LaunchTemplateSeed::new("plain").id(shared_template(false)).versions(3));
+    let images = ["ami-1", "ami-2", "ami-3"];
+    world.add_launch_template(LaunchTemplateSeed::new("custom").id(shared_template(true)).custom_amis(&images));
 }
 
 /// What some other tool has put on a nodegroup, and has to stay there.
-fn add_undeclared_values(world: &mut World, name: &str) {
-    let tags = json!({"resourceArn": world.nodegroup(CLUSTER, name).arn, "tags": {"foreign": "x"}});
+fn add_undeclared_values(world: &mut World, cluster: &str, name: &str) {
+    let tags = json!({"resourceArn": world.nodegroup(cluster, name).arn, "tags": {"foreign": "x"}});
     world.call_as_someone_else(Action::TagResource, tags).expect("the nodegroup is idle");
     let config = json!({
         "labels": {"addOrUpdateLabels": {"foreign": "x"}},
         "taints": {"addOrUpdateTaints": [{"key": "foreign", "effect": "NO_SCHEDULE"}]},
     });
-    world.start_update_as_someone_else(Action::UpdateNodegroupConfig, CLUSTER, name, config).expect("it is idle");
+    world.start_update_as_someone_else(Action::UpdateNodegroupConfig, cluster, name, config).expect("it is idle");
 }
