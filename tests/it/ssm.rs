@@ -217,3 +217,16 @@ fn offline_it_says_that_ssm_was_not_read() {
         assert_eq!(compare(&template, &template, "").exits(0).findings(), [""; 0]);
     }
 }
+
+#[test]
+fn a_reference_in_a_default_is_a_reference() {
+    let by_default = |name: &str| {
+        with_image("!Ref Image").with_parameter(&format!("Image: {{Type: String, Default: '{{{{resolve:{name}}}}}'}}"))
+    };
+    let (sim, workspace) = deployed_with_ssm(Switches::default(), &with_image("ami-old"));
+    assert_eq!(ngplan(&workspace, "plan", &by_default("ssm:/ami"), "").exits(0).classification("Workers"), "none");
+    sim.world().set_ssm_parameter("/ami", "ami-new");
+    ngplan(&workspace, "plan", &by_default("ssm:/ami"), "").exits(0).says("ami-old -> ami-new");
+    ngplan(&workspace, "plan", &by_default("ssm-secure:/password"), "").exits(0).never_says("/password");
+    compare(&by_default("ssm:/ami"), &by_default("ssm:/ami"), "").exits(0).finds("note ssm-not-read");
+}

@@ -71,7 +71,7 @@ impl Scope<'_> {
 
     /// A parameter as CloudFormation is given it, before its type is applied.
     pub fn parameter_text(self, name: &Name, declared: &Parameter) -> Value {
-        let default = || declared.default.clone().map(Value::text);
+        let default = || declared.default.clone().map(|text| self.with_dynamic_references(Value::text(text)));
         let unknown = || Value::input(format!("parameter {name}"));
         if let Some(parent) = self.parent() {
             let passed = parent.properties().field("Parameters").field(name);
