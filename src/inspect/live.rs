@@ -2,12 +2,16 @@
 
 use super::secrets;
 use crate::nodegroup::{Live, Property, Reading};
+use crate::template::evaluate::confirmed;
 use crate::template::resource_types::{DEFAULT_VERSION, LATEST_VERSION};
 use crate::template::returned::as_returned;
 use crate::template::value::{Function, Step, Symbol, Value};
 
 /// `old`, with live values in place of the parts that the deployed template does not tell.
 pub fn fill(old: &Value, new: &Value, live: &Value) -> Value {
+    if let Some(chosen) = confirmed(old, live) {
+        return chosen;
+    }
     if old.is_absent() || live.is_absent() {
         return old.clone();
     }
@@ -76,15 +80,17 @@ pub fn expect_roll(new: &Value) -> Value {
     new.with(path, Value::moved("a new version", false, vec![Step::says("--expect-roll names it")]))
 }
 
-/// `old`, with the live value of each create-only property that was read from SSM when it was deployed.
+/// `old`, with the live value of each create-only property that was read from SSM when it was deployed, or that was
+/// chosen by a text which GetTemplate does not give whole.
 pub fn fill_create_only(old: &Value, live: &Live) -> Value {
-    if !old.calls(&Function::Ssm) {
+    let is_in_doubt = |value: &Value| value.calls(&Function::Ssm) || value.calls(&Function::Damaged);
+    if !is_in_doubt(old) {
         return old.clone();
     }
     let (mut old, live) = (old.clone(), Value::literal(&live.create_only_properties()));
     for key in live.keys() {
         let declared = old.field(&key);
-        if declared.calls(&Function::Ssm) && declared.data.parts().all(|it| it.known || it.calls(&Function::Ssm)) {
+        if is_in_doubt(&declared) && declared.data.parts().all(|it| it.known || is_in_doubt(it)) {
             old = old.with(&key, live.field(&key).derived_from(&declared));
         }
     }

@@ -9,7 +9,7 @@ use crate::plan::{Action, Address, Binding, OtherResource, StackId};
 use crate::template::app::App;
 use crate::template::document::Node;
 use crate::template::evaluate::{Resource, Scope, Side};
-use crate::template::resource_types::{NESTED_STACK, NODEGROUP, known_type};
+use crate::template::resource_types::{LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, known_type};
 
 pub fn stack_diff(around: &Surroundings<'_>, old: &App, id: &StackId, links: &[Link]) -> StackDiff {
     let new = around.side.app;
@@ -69,13 +69,19 @@ fn may_differ(scope: Scope<'_>) -> bool {
         // A nodegroup's own properties are judged against EKS, and a nested stack's where they are used.
         let is_judged_elsewhere = resource.type_name() == NODEGROUP || resource.nested_stack().is_some();
         let differs = !is_judged_elsewhere && !resource.fate().differences.is_empty();
-        differs || resource.node.get("Metadata").is_some_and(has_damage)
+        let is_read_live = is_judged_elsewhere || resource.type_name() == LAUNCH_TEMPLATE;
+        let unread = if is_read_live { resource.node.get("Metadata") } else { Some(&resource.node) };
+        differs || unread.is_some_and(has_damage)
     };
     let output_may_differ = scope.outputs().iter().any(|output| {
         let differs = output.previous().is_none_or(|old| !old.value().same(&output.value()));
         differs || scope.output_node(&output.name).is_some_and(|node| has_damage(&node))
     });
-    output_may_differ || scope.resources().iter().any(resource_may_differ)
+    let is_new = |resource: &Resource<'_>| resource.previous().is_none();
+    let is_gone = |old: &Resource<'_>| scope.resource(&old.logical_id).is_none();
+    output_may_differ
+        || scope.resources().iter().any(|resource| is_new(resource) || resource_may_differ(resource))
+        || scope.previous().is_some_and(|old| old.resources().iter().any(is_gone))
 }
 
 pub fn other_resources(old: &Side<'_>, new: &Side<'_>, id: &StackId) -> Vec<OtherResource> {

@@ -42,6 +42,45 @@ fn an_edit_outside_ascii_is_seen_and_an_unchanged_text_raises_no_alarm() {
     }
 }
 
+const IN_TOKYO: &str = "Conditions: {InTokyo: !Equals [!Ref Site, 東京]}\n";
+
+fn with_site(template: &str) -> String {
+    template.with_parameter("Site: {Type: String, Default: 東京}") + IN_TOKYO
+}
+
+#[test]
+fn such_an_edit_is_seen_where_the_text_chooses_a_value() {
+    let sizes = "Mappings: {Sizes: {東京: {type: m7i.large}, 大阪: {type: m7i.xlarge}}}\n";
+    let with_data = |data: &str| BEFORE.edit("InstanceType:", &format!("{data}\n        InstanceType:"));
+    for (tokyo, text, classification) in [
+        (with_data("KeyName: !FindInMap [Sizes, 東京, type]") + sizes, "Sizes, 東京", "version"),
+        (with_site(&with_data("KeyName: !If [InTokyo, a, b]")), "Site, 東京", "version"),
+        (
+            with_site(&with_data("Monitoring: !If [InTokyo, {Enabled: true}, !Ref AWS::NoValue]")),
+            "Site, 東京",
+            "version",
+        ),
+        (with_site(&BEFORE.set("Labels: {site: !If [InTokyo, a, b]}")), "Site, 東京", "config"),
+    ] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(&tokyo));
+        assert_eq!(ngplan(&workspace, "plan", &tokyo, "").exits(0).classification("Workers"), "none", "{tokyo}");
+        let osaka = tokyo.edit(text, &text.replace("東京", "大阪"));
+        assert_eq!(ngplan(&workspace, "apply", &osaka, "").exits(0).classification("Workers"), classification);
+        assert_arrived(&sim, &osaka);
+        assert_eq!(ngplan(&workspace, "plan", &osaka, "").exits(0).classification("Workers"), "none", "{osaka}");
+    }
+}
+
+#[test]
+fn such_an_edit_is_seen_where_the_text_decides_whether_the_nodegroup_exists() {
+    let kind = "    Type: AWS::EKS::Nodegroup\n";
+    let tokyo = with_site(&BEFORE.edit(kind, &format!("{kind}    Condition: InTokyo\n")));
+    let (_sim, workspace) = deployed(Switches::default(), &nodes(&tokyo));
+    ngplan(&workspace, "plan", &tokyo, "--fail-on roll,uncertain").exits(0);
+    let run = ngplan(&workspace, "plan", &tokyo.edit("Site, 東京", "Site, 大阪"), "");
+    assert_eq!((run.classification("Workers"), run.deployments().len()), ("delete".into(), 1));
+}
+
 #[test]
 fn such_an_edit_beside_a_label_is_split() {
     let (sim, workspace) = deployed(Switches::default(), &nodes(&with_user_data("!Base64 'echo 東京'")));

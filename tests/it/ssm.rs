@@ -61,6 +61,7 @@ fn an_unchanged_stack_is_certain_to_be_unchanged() {
         .edit("!Ref NodeRole", "'{{resolve:ssm:/role}}'")
         .edit("!Ref Subnets", "['{{resolve:ssm:/subnet}}']")
         .with_resource("Queue: {Type: AWS::SQS::Queue}")
+        .edit("InstanceType:", "SecurityGroups: !Split [',', '{{resolve:ssm:/tier}}']\n        InstanceType:")
         .edit(
             "InstanceType:",
             "UserData: {Fn::Base64: !Sub 'run ${Queue.Arn} {{resolve:ssm:/tier}} now'}\n        InstanceType:",

@@ -77,12 +77,12 @@ impl Scope<'_> {
         let value = match left.same(&right) {
             same if same || (left.known && right.known) => Value::boolean(same),
             _ => {
-                let mut operands = vec![left, right];
+                let mut operands = vec![left.clone(), right.clone()];
                 operands.sort_by_key(Value::identity);
                 Value::call("Equals", operands)
             }
         };
-        value.after_steps(&trail)
+        self.comparison_as_deployed(value, &left, &right).after_steps(&trail)
     }
 
     pub(super) fn not(self, operand: &Node) -> Value {

@@ -5,7 +5,7 @@
 
 use base64::Engine;
 
-use super::{Resource, Scope};
+use super::{Resource, Scope, confirmed};
 use crate::template::resource_types::{CUSTOM_UPDATE, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP};
 use crate::template::returned::as_returned;
 use crate::template::value::{Data, Function, Symbol, Value};
@@ -22,7 +22,7 @@ impl Resource<'_> {
         }
         let data = self.physical_id().and_then(|id| app.launch_template_data.get(id));
         let live = data.map(|data| Value::map([(DATA.into(), Value::from_node(data, &|it| Value::text(it.clone())))]));
-        self.scope.settle("", &properties, &live.unwrap_or_else(Value::absent))
+        self.scope.settle("", &properties, &live.unwrap_or_else(|| Value::input("data that was not read")))
     }
 
     /// Whether this is a deployed launch template whose data EC2 would have to tell.
@@ -35,13 +35,21 @@ impl Resource<'_> {
 impl Scope<'_> {
     /// `declared` is the property `name`, and `live` is what EC2 has in its place, if anything.
     fn settle(self, name: &str, declared: &Value, live: &Value) -> Value {
+        if let Some(chosen) = confirmed(declared, live).filter(|chosen| !has_doubt(chosen)) {
+            return chosen;
+        }
         let settled = match &declared.data {
             Data::Map(map) => {
-                Value::map(map.iter().map(|(key, value)| (key.clone(), self.settle(key, value, &live.field(key)))))
+                Value::map(map.iter().map(|(key, value)| (key.clone(), self.settle(key, value, &field_of(live, key)))))
             }
             Data::List(items) => Value::list(
                 items.iter().enumerate().map(|(index, item)| self.settle("", item, &twin(index, item, live))),
             ),
+            // An item that may have been left out has no sure place in a live list.
+            _ if name.is_empty() && declared.may_be_absent() && declared.calls(&Function::Damaged) => {
+                return declared.clone();
+            }
+            _ if has_doubt(declared) && is_list_of_texts(live) => return live.clone().derived_from(declared),
             _ if name == "UserData" => return self.settle_user_data(declared, live),
             _ => return self.settle_text(declared, live.as_text().map(|text| &**text)),
         };
@@ -78,6 +86,7 @@ impl Scope<'_> {
                 self.ssm_value_now(&name[0]).unwrap_or_else(|| piece.clone())
             }
             None | Some(Symbol::Call(Function::Ssm, _)) => Value::text(text),
+            Some(_) if piece.calls(&Function::Damaged) => Value::text(text),
             Some(_) => piece.clone(),
         });
         self.concat(settled, 1).derived_from(declared)
@@ -85,11 +94,20 @@ impl Scope<'_> {
 }
 
 fn has_doubt(value: &Value) -> bool {
-    has_damage(value) || value.calls(&Function::Ssm)
+    has_damage(value) || value.calls(&Function::Ssm) || value.calls(&Function::Damaged)
+}
+
+fn is_list_of_texts(value: &Value) -> bool {
+    value.as_list().is_some_and(|items| items.iter().all(|item| item.as_text().is_some()))
 }
 
 fn has_damage(value: &Value) -> bool {
     value.as_text().is_some_and(|text| !text.is_ascii()) || value.data.parts().any(has_damage)
+}
+
+/// A part of data that was not read was not read either, which is not the same as absent.
+fn field_of(live: &Value, key: &str) -> Value {
+    if live.known { live.field(key) } else { live.clone() }
 }
 
 fn decoded(encoded: &Value) -> Option<String> {
@@ -98,7 +116,7 @@ fn decoded(encoded: &Value) -> Option<String> {
 
 /// The item of a live list that stands for a declared one. EC2 does not promise to keep the order of tags.
 fn twin(index: usize, declared: &Value, live: &Value) -> Value {
-    let items = live.as_list().unwrap_or_default();
+    let Some(items) = live.as_list() else { return live.clone() };
     let rough = |item: &Value, field| item.field(field).as_text().map(|text| as_returned(text));
     let found = match ["Key", "ResourceType"].into_iter().find(|field| rough(declared, field).is_some()) {
         Some(field) => {

@@ -230,6 +230,7 @@ impl Scope<'_> {
                 Value::call("FindInMap", tables.chain(rest.iter().cloned()).collect())
             }
         };
+        let value = self.lookup_as_deployed(value, &keys.each_ref());
         keys.iter().fold(value, |value, key| value.after_steps(key.trail()))
     }
 

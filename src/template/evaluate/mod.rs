@@ -4,6 +4,7 @@ mod conditions;
 mod deployed;
 mod dynamic;
 mod functions;
+mod guessed;
 mod hidden;
 mod inputs;
 mod json_string;
@@ -22,6 +23,7 @@ use super::value::{Place, Symbol, Value};
 use super::{Template, section};
 use crate::input::{InputError, MAX_EXPANDED_BYTES, NODE_BYTES};
 use crate::plan::StackId;
+pub use guessed::confirmed;
 pub use outputs::Output;
 pub use resources::{Fate, Resource};
 

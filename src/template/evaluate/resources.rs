@@ -12,7 +12,7 @@ use crate::template::resource_types::{
     CreateOnly, DEFAULT_VERSION, KnownType, LATEST_VERSION, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP,
     changes_when_replaced, is_tag_property, known_type, stable_type,
 };
-use crate::template::value::{Movement, Step, Symbol, Value};
+use crate::template::value::{Function, Movement, Step, Symbol, Value};
 
 /// A resource whose Condition is not false.
 #[derive(Clone)]
@@ -44,8 +44,17 @@ impl<'a> Scope<'a> {
     pub fn resource(self, logical_id: &str) -> Option<Resource<'a>> {
         let sections = self.sections();
         let (logical_id, node) = sections.resources.get_key_value(logical_id)?;
-        let exists = self.guard(node).as_bool() != Some(false);
+        let exists = self.resource_guard(logical_id, node).as_bool() != Some(false);
         exists.then(|| Resource { scope: self, logical_id: logical_id.clone(), node: node.clone() })
+    }
+
+    /// Where a deployed condition is only a guess, the stack's list of resources tells how it fell.
+    fn resource_guard(self, logical_id: &str, node: &Node) -> Value {
+        let guard = self.guard(node);
+        if guard.calls(&Function::Damaged) && self.side.app.deployed {
+            return Value::boolean(self.stack().physical_ids.contains_key(logical_id));
+        }
+        guard
     }
 
     pub fn resources(self) -> Vec<Resource<'a>> {
@@ -99,7 +108,7 @@ impl<'a> Resource<'a> {
 
     /// True, or the symbol that decides whether it exists.
     pub fn condition(&self) -> Value {
-        let own = self.scope.guard(&self.node);
+        let own = self.scope.resource_guard(&self.logical_id, &self.node);
         match self.scope.parent().map(|parent| parent.condition()) {
             Some(outer) if !outer.known => Value::call("And", vec![outer, own]),
             _ => own,

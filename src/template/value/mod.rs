@@ -70,7 +70,8 @@ pub enum Function {
     Base64,
     /// The value of the SSM parameter with this name, which was not read.
     Ssm,
-    /// A deployed text that was something like this one. GetTemplate does not tell which characters outside ASCII it had.
+    /// A deployed text, or a value chosen by one, that was something like this. GetTemplate does not tell which
+    /// characters outside ASCII a text had.
     Damaged,
     Other(Name),
 }
