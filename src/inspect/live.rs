@@ -2,6 +2,7 @@
 
 use super::secrets;
 use crate::nodegroup::{Live, Property, Reading};
+use crate::template::document::Name;
 use crate::template::evaluate::confirmed;
 use crate::template::resource_types::{DEFAULT_VERSION, LATEST_VERSION};
 use crate::template::returned::as_returned;
@@ -16,8 +17,7 @@ pub fn fill(old: &Value, new: &Value, live: &Value) -> Value {
         return old.clone();
     }
     if old.is_map() {
-        let keys = old.keys().into_iter();
-        let entries = keys.map(|key| (key.clone(), fill(&old.field(&key), &new.field(&key), &live.field(&key))));
+        let entries = old.keys().into_iter().map(|key| fill_entry(&key, old, new, live));
         return Value::map(entries).or_place(&old.origin.place);
     }
     if let Some(taints) = fill_taints(old, new, live) {
@@ -26,6 +26,22 @@ pub fn fill(old: &Value, new: &Value, live: &Value) -> Value {
     // A deployed stack may have read another stack's output before it changed.
     let is_in_doubt = if old.same(new) { old.may_lag && new.known } else { !old.known || old.may_lag };
     if !old.secret && (is_in_doubt || is_damaged(old, live)) { live.clone() } else { old.clone() }
+}
+
+/// One entry of the map `old`. A key that GetTemplate damaged is put right from the live key that looks like it.
+fn fill_entry(key: &Name, old: &Value, new: &Value, live: &Value) -> (Name, Value) {
+    let (declared, damaged_key) = (old.field(key), as_returned(key));
+    let mut lookalikes = Vec::new();
+    if damaged_key.contains('?') && live.field(key).is_absent() {
+        lookalikes = live.keys();
+        lookalikes.retain(|other| as_returned(other) == damaged_key && old.field(other).is_absent());
+    }
+    let key = match &lookalikes[..] {
+        [] => key,
+        [only] => only,
+        _ => return (key.clone(), Value::symbol(Symbol::Call(Function::Damaged, vec![declared]))),
+    };
+    (key.clone(), fill(&declared, &new.field(key), &live.field(key)))
 }
 
 /// Whether `live` differs from `old` only where GetTemplate cannot tell them apart.

@@ -23,6 +23,7 @@ fn templates_of_tokyo() -> Vec<(String, &'static str)> {
         (BEFORE.edit("Value: 7.40.0", "Value: 東京"), "version"),
         (BEFORE.edit("Key: release", "Key: 東京"), "version"),
         (BEFORE.edit("release: 7.40.0", "release: 東京"), "tags"),
+        (BEFORE.edit("release: 7.40.0", "東京: 7.40.0"), "tags"),
     ]
 }
 
@@ -87,6 +88,16 @@ fn such_an_edit_beside_a_label_is_split() {
     let new = with_user_data("!Base64 'echo 大阪'").set("Labels: {a: b}");
     assert_eq!(ngplan(&workspace, "apply", &new, "").exits(0).classification("Workers"), "combined");
     assert_eq!((rolls(&sim), sim.world().combined_updates_refused()), (vec![1], 0));
+}
+
+#[test]
+fn a_removed_key_outside_ascii_is_held_as_it_was() {
+    let old = BEFORE.edit("release: 7.40.0", "拠点: 7.40.0");
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
+    let new = BEFORE.with_new_launch_template_data();
+    ngplan(&workspace, "apply", &new, "--order version-first").exits(0).says("Tags.拠点").never_says("??");
+    assert_eq!(rolls(&sim), [1]);
+    assert_arrived(&sim, &new);
 }
 
 #[test]
