@@ -101,6 +101,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     /// Waits until nothing runs on the stacks and their changing nodegroups, then plans what is left.
     pub async fn plan(&self) -> Result<(Survey, Plan), Error> {
         let survey = self.settled_survey().await?;
+        self.secrets.add(&survey.inspection.secret_texts);
         let mut plan = planner::plan(&survey.inspection, Source::Deployed(Box::new(self.inputs.clone())), self.policy);
         if self.done.borrow().is_empty() {
             let stacks: BTreeSet<&StackId> =

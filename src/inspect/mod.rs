@@ -41,6 +41,8 @@ pub struct Inspection {
     pub resource_cycles: Vec<(StackId, Vec<String>, Cycle<String>)>,
     /// What could not be inspected, and what reading the sources brought to light.
     pub findings: Vec<Finding>,
+    /// The secret texts that a deployment would send, so that they can be kept out of what AWS answers.
+    pub secret_texts: BTreeSet<String>,
 }
 
 /// A root stack of the new side.

@@ -1,9 +1,10 @@
 //! EKS reports a NoEcho value or a secret like any other. Here a live value takes on the secrecy of what is declared in
 //! its place, before anything else gets to see it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::nodegroup::{HIDDEN, Property, Settings};
+use crate::template::evaluate::Side;
 use crate::template::value::Value;
 
 /// The live settings as a value, secret wherever one of the `declared` sides is.
@@ -76,5 +77,21 @@ fn hide_entries(entries: &mut Option<BTreeMap<String, String>>, value: &Value) {
     }
     for (key, text) in entries.iter_mut().flatten() {
         hide_text(Some(text), &value.field(key));
+    }
+}
+
+/// The secret texts in a side's resources, which include values from SSM and the pieces of a split one.
+pub fn texts_in(side: &Side<'_>) -> BTreeSet<String> {
+    let mut texts = BTreeSet::new();
+    for resource in side.resources() {
+        collect_texts(&resource.properties(), &mut texts);
+    }
+    texts
+}
+
+fn collect_texts(value: &Value, texts: &mut BTreeSet<String>) {
+    if value.secret {
+        texts.extend(value.as_text().map(ToString::to_string));
+        value.data.parts().for_each(|part| collect_texts(part, texts));
     }
 }

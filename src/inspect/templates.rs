@@ -6,7 +6,7 @@ use super::blind_spots::blind_spots;
 use super::diff::{Diff, Presence};
 use super::native::{Situation, Surroundings, properties};
 use super::stack::{is_unseen, may_be_replaced, other_resources, stack_diff, survives};
-use super::{Inspection, StackDiff, custom, cycles, links, rereads};
+use super::{Inspection, StackDiff, custom, cycles, links, rereads, secrets};
 use crate::input::InputError;
 use crate::nodegroup::{LaunchTemplate, NodegroupName, Property, Reading};
 use crate::plan::{Address, Finding, StackId};
@@ -87,7 +87,9 @@ pub fn templates(old: &App, new: &App, context: &Context) -> Result<Inspection, 
             .into_iter()
             .map(move |cycle| (scope.stack().root.clone(), scope.stack().nested.clone(), cycle))
     });
-    let inspection = Inspection { diffs, stacks, links, exports, resource_cycles: resource_cycles.collect(), findings };
+    let resource_cycles = resource_cycles.collect();
+    let secret_texts = if old.deployed { secrets::texts_in(&new_side) } else { BTreeSet::new() };
+    let inspection = Inspection { diffs, stacks, links, exports, resource_cycles, findings, secret_texts };
     old_side.finish()?;
     new_side.finish().map(|()| inspection)
 }

@@ -187,6 +187,22 @@ fn an_item_of_a_no_echo_list_is_masked_in_what_aws_says() {
 }
 
 #[test]
+fn a_secret_that_is_computed_or_read_from_ssm_is_masked_too() {
+    for (parameter, key_name) in [
+        ("{Type: String, NoEcho: true, Default: 'a:hunter2000'}", "!Select [1, !Split [':', !Ref Key]]"),
+        ("{Type: 'AWS::SSM::Parameter::Value<String>', NoEcho: true, Default: /key}", "!Ref Key"),
+    ] {
+        let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+        sim.world().set_ssm_parameter("/key", "hunter2000");
+        sim.world().fail_resource("WorkerTemplate", "the value 'hunter2000' is not valid");
+        let new = BEFORE
+            .with_parameter(&format!("Key: {parameter}"))
+            .edit("InstanceType:", &format!("KeyName: {key_name}\n        InstanceType:"));
+        ngplan(&workspace, "apply", &new, "").exits(1).says("the value '****' is not valid").never_says("hunter2000");
+    }
+}
+
+#[test]
 fn a_label_named_unknown_is_a_label_like_any_other() {
     let old = BEFORE.set("Labels: {unknown: a}");
     let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
