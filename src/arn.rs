@@ -38,13 +38,15 @@ pub struct S3Object {
 
 impl S3Object {
     /// Reads a `TemplateURL`, in path or virtual-hosted style. A query is dropped, since it may be a signature.
+    /// The object is read through the SDK, so the host that the URL names is never contacted.
     pub fn from_url(url: &str) -> Option<Self> {
-        let (host, path) = url.strip_prefix("https://")?.split('?').next()?.split_once('/')?;
+        let (_scheme, address) = url.split_once("://")?;
+        let (host, path) = address.split('?').next()?.split_once('/')?;
+        let is_public_endpoint = host.contains(".amazonaws.") && !host.contains(".vpce.");
         let (bucket, key) = match host.rfind(".s3.").or_else(|| host.rfind(".s3-")) {
-            _ if !host.contains(".amazonaws.") => return None,
-            Some(end) => (&host[..end], path),
-            None if host.starts_with("s3") => path.split_once('/')?,
-            None => return None,
+            Some(end) if is_public_endpoint => (&host[..end], path),
+            // `aws cloudformation package` puts the bucket after whichever endpoint it is configured with.
+            _ => path.split_once('/')?,
         };
         Some(Self { bucket: bucket.into(), key: key.into() })
     }

@@ -224,8 +224,12 @@ async fn deploy(
     run.preflight(saved.unwrap_or(&plan), &survey, &plan)?;
     let approved = args.show(plan.clone())?;
     if !plan.deployments.iter().any(|deployment| purpose.runs(deployment)) {
+        let has_blind_spot = plan.findings.iter().any(|finding| finding.code == Code::NotInspected);
         if !plan.deployments.is_empty() {
-            terminal::say("There is nothing to prepare. Deploy as usual.\n");
+            terminal::say(match has_blind_spot {
+                true => "There is nothing to prepare in what was inspected. The rest may still be a combined update.\n",
+                false => "There is nothing to prepare. Deploy as usual.\n",
+            });
         }
         return accept_nothing_to_deploy(args, purpose);
     }

@@ -24,6 +24,9 @@ pub fn blind_spots(scope: Scope<'_>, exports: &[ExportChange]) -> Vec<Finding> {
 fn unread_content(resource: &Resource<'_>) -> Option<Finding> {
     let (what, help) = match resource.type_name() {
         NESTED_STACK if is_unchanged(resource) => return None,
+        NESTED_STACK if resource.nested_stack().is_none() && is_deployed(resource) => {
+            ("the template of nested stack", "give it a TemplateURL in S3 that ngplan can work out and may read")
+        }
         NESTED_STACK if resource.nested_stack().is_none() => (
             "the template of nested stack",
             "plan the whole cloud assembly or a folder that has both templates, or plan against the deployed stack",
@@ -37,6 +40,10 @@ fn unread_content(resource: &Resource<'_>) -> Option<Finding> {
     };
     let message = format!("{what} {} was not found, so its nodegroups, if any, were not compared", resource.logical_id);
     Some(Finding::on(Severity::Warning, Code::NotInspected, &resource.address(), message).help(help))
+}
+
+fn is_deployed(resource: &Resource<'_>) -> bool {
+    resource.previous().is_some_and(|old| old.physical_id().is_some())
 }
 
 /// A nested stack that is given the same template and the same inputs as before.

@@ -176,3 +176,23 @@ fn a_nested_template_is_fetched_in_the_version_that_its_url_names() {
     assert_eq!(ngplan(&workspace, "plan", &parent(&first), "").exits(0).classification("Workers"), "none");
     assert_eq!(ngplan(&workspace, "plan", &parent(&second), "").exits(0).classification("Workers"), "version");
 }
+
+#[test]
+fn a_nested_template_is_fetched_whichever_endpoint_its_url_names() {
+    let mut world = World::new(Switches::default());
+    world.add_cluster("prod", "1.33");
+    world.add_object_version("templates", "old.yaml", BEFORE);
+    world.add_object_version("templates", "new.yaml", &BEFORE.with_new_launch_template_data());
+    let parent = |url: &str| {
+        format!("Resources: {{Child: {{Type: AWS::CloudFormation::Stack, Properties: {{TemplateURL: '{url}'}}}}}}")
+    };
+    world.deploy(&nodes(&parent("https://templates.s3.amazonaws.com/old.yaml"))).assert_succeeded();
+    let sim = Sim::start(world);
+    let workspace = Workspace::against(&sim);
+    for endpoint in ["https://bucket.vpce-1a2b.s3.eu-west-1.vpce.amazonaws.com", "http://s3.invalid:4566"] {
+        let new = parent(&format!("{endpoint}/templates/new.yaml"));
+        assert_eq!(ngplan(&workspace, "plan", &new, "").exits(0).classification("Workers"), "version");
+    }
+    let unreadable = parent("https://templates.s3.amazonaws.com/missing.yaml");
+    ngplan(&workspace, "prepare", &unreadable, "").says("nothing to prepare in what was inspected");
+}
