@@ -28,7 +28,15 @@ pub struct Target {
     /// Where the stack's own template is published, and so where intermediate ones can go.
     pub template: Option<Asset>,
     pub assets: Vec<Asset>,
-    pub asset_manifest: Option<String>,
+    pub asset_listing: Option<AssetListing>,
+}
+
+/// What the CDK's tools have to be told to publish a stack's assets.
+#[derive(Clone)]
+pub struct AssetListing {
+    pub manifest: String,
+    pub assembly: String,
+    pub display_name: String,
 }
 
 #[derive(Clone)]

@@ -200,7 +200,7 @@ pub fn entry(code: Code) -> Entry {
         Code::AssetsNotPublished => (
             "error",
             "A file asset of the cloud assembly is not in its bucket. ngplan never builds or publishes assets.",
-            "Run the cdk-assets command that the finding gives.",
+            "Publish the assets with a command that the finding gives.",
             OWN,
         ),
         Code::PrepareNeedsApply => (

@@ -12,7 +12,7 @@ use crate::arn::S3Object;
 use crate::cloud::{Access, Role, Session};
 use crate::input::InputError;
 use crate::plan::{Code, Finding, Severity, StackId};
-use crate::target::{Asset, Project, Target};
+use crate::target::{Asset, AssetListing, Project, Target};
 use crate::template::app::Stack;
 
 pub const MANIFEST: &str = "manifest.json";
@@ -211,7 +211,7 @@ impl Loader<'_> {
         }
         self.artifacts.insert(id.clone(), display_name.into());
         self.dependencies.push((id.clone(), artifact.dependencies.clone()));
-        let target = self.target(file, manifest, artifact)?;
+        let target = self.target(file, manifest, artifact, display_name)?;
         self.project.targets.insert(id.clone(), target);
         let path = file.with_file_name("").join(&properties.template_file);
         self.require(&path, file)?;
@@ -225,7 +225,13 @@ impl Loader<'_> {
         self.finder.add(&mut self.project.app, stack, &path)
     }
 
-    fn target(&mut self, file: &Path, manifest: &Manifest, artifact: &Artifact) -> Result<Target, InputError> {
+    fn target(
+        &mut self,
+        file: &Path,
+        manifest: &Manifest,
+        artifact: &Artifact,
+        display_name: &str,
+    ) -> Result<Target, InputError> {
         let (folder, properties) = (file.with_file_name(""), &artifact.properties);
         let mut target = Target {
             reading_role: properties.lookup_role.to_role(),
@@ -237,7 +243,11 @@ impl Loader<'_> {
         let needed = artifact.dependencies.iter().filter_map(|id| manifest.artifacts.get(id));
         for listing in needed.filter(|artifact| artifact.r#type == "cdk:asset-manifest") {
             let Some(path) = self.finder.confine(&folder.join(&listing.properties.file), file)? else { continue };
-            target.asset_manifest = Some(path.display().to_string());
+            target.asset_listing = Some(AssetListing {
+                manifest: path.display().to_string(),
+                assembly: path.with_file_name("").display().to_string(),
+                display_name: display_name.into(),
+            });
             for asset in read_json::<AssetManifest>(&path)?.files.into_values() {
                 for destination in asset.destinations.into_values() {
                     let access = Access { region: destination.region, role: destination.role.to_role() };
