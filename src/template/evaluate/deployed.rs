@@ -35,7 +35,7 @@ impl Resource<'_> {
 impl Scope<'_> {
     /// `declared` is the property `name`, and `live` is what EC2 has in its place, if anything.
     fn settle(self, name: &str, declared: &Value, live: &Value) -> Value {
-        if let Some(chosen) = confirmed(declared, live).filter(|chosen| !has_doubt(chosen)) {
+        if let Some(chosen) = confirmed(declared, live) {
             return chosen;
         }
         let settled = match &declared.data {
