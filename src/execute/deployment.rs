@@ -190,7 +190,7 @@ impl<C: Cloud> StackRun<'_, C> {
             .flat_map(|(diff, drifts)| drifts.into_iter().map(|drift| format!("drift: {} {drift}", diff.address)))
             .collect();
         if drifts.is_empty() {
-            let doctor = shell::command(["ngplan", "doctor", "--stack-name", &id.name]);
+            let doctor = shell::doctor(id);
             return error.remedy(match stack.status.accepts_change_sets() {
                 true => format!("remove the cause and run the same command again; `{doctor}` says more"),
                 false => format!("the stack takes no deployment now; `{doctor}` says how to free it"),

@@ -215,7 +215,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     fn warn_of_new_drift(&self, approved: &Plan, plan: &Plan) {
         for finding in plan.findings.iter().filter(|finding| finding.code == Code::DesiredSizeDrift) {
             if !approved.findings.iter().any(|shown| shown.is_like(finding)) {
-                self.progress.line(&finding.stack.name, &format!("{}: {}", finding.code, finding.message));
+                self.progress.line(&self.label(&finding.stack), &format!("{}: {}", finding.code, finding.message));
             }
         }
     }

@@ -82,7 +82,7 @@ impl Family {
         if status.accepts_change_sets() {
             return Ok(());
         }
-        let doctor = shell::command(["ngplan", "doctor", "--stack-name", &id.name]);
+        let doctor = shell::doctor(id);
         let remedy = if status.is_running() {
             "wait for it to finish".into()
         } else {
