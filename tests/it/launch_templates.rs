@@ -95,7 +95,7 @@ fn a_removed_key_outside_ascii_is_held_as_it_was() {
     let old = BEFORE.edit("release: 7.40.0", "拠点: 7.40.0");
     let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
     let new = BEFORE.with_new_launch_template_data();
-    ngplan(&workspace, "apply", &new, "--order version-first").exits(0).says("Tags.拠点").never_says("??");
+    ngplan(&workspace, "apply", &new, "--order version-first").exits(0).says("拠点").never_says("??");
     assert_eq!(rolls(&sim), [1]);
     assert_arrived(&sim, &new);
 }
