@@ -123,7 +123,7 @@ fn the_nested_case_waits_for_its_assets_and_ends_with_the_users_templates() {
             .run("prepare after --yes --format json")
             .exits(3)
             .finds("error assets-not-published")
-            .says("cdk publish-assets --unstable=publish-assets --app after/ Parent")
+            .says("cdk publish-assets '--unstable=publish-assets' --app after/ Parent")
             .says("cdk-assets publish --path after/Parent.assets.json");
         assert_eq!(sim.world().writes().len(), 0);
         sim.world().publish_assets(&after);
