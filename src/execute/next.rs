@@ -167,7 +167,7 @@ pub fn next_action(task: &Task, memory: &Memory, seen: &Observation, waited: Dur
     if let Some((from, to)) = task.goal.unasked_scale_in(&seen.live.settings).filter(|_| !task.allows_scale_in) {
         return Action::Halt(Halt::ScaleIn { from, to });
     }
-    if task.shown.as_ref().is_some_and(|shown| !is_shown(&call, shown)) {
+    if task.shown.as_ref().is_some_and(|shown| !is_shown(&call, shown, seen.live.settings.scaling().desired_size)) {
         return Action::Halt(Halt::NotShown(call));
     }
     Action::Send { token: token(seen, &call), call }
@@ -175,17 +175,22 @@ pub fn next_action(task: &Task, memory: &Memory, seen: &Observation, waited: Dur
 
 /// The verifier has tied the shown values to the goal. What is left to check is what live state adds: a property that
 /// had its value when the plan was made, or a size that the autoscaler has moved since.
-fn is_shown(call: &Call, shown: &[Call]) -> bool {
+fn is_shown(call: &Call, shown: &[Call], live_size: Option<i32>) -> bool {
     let carries =
         |property| shown.iter().any(|it| it.request.api() == call.request.api() && it.properties.contains(property));
     let sizes = |call: &Call| match &call.request {
         Request::UpdateNodegroupConfig(config) => config.set.scaling(),
         _ => Scaling::default(),
     };
-    // A new limit implies that a size outside it goes to that limit.
-    let is_size_shown =
-        |size| shown.iter().map(sizes).any(|it| [it.desired_size, it.min_size, it.max_size].contains(&Some(size)));
+    let is_size_shown = |size| shown.iter().any(|it| leads_to_size(sizes(it), live_size, size));
     call.properties.iter().all(carries) && sizes(call).desired_size.is_none_or(is_size_shown)
+}
+
+/// A new limit implies that a live size outside it goes to that limit. It says nothing of a size within it.
+fn leads_to_size(shown: Scaling, live_size: Option<i32>, size: i32) -> bool {
+    let falls_to_max = shown.max_size == Some(size) && live_size.is_some_and(|live| live > size);
+    let rises_to_min = shown.min_size == Some(size) && live_size.is_some_and(|live| live < size);
+    shown.desired_size == Some(size) || falls_to_max || rises_to_min
 }
 
 /// Two runs that saw the same earlier updates make one update; a run after a failure makes a new one.

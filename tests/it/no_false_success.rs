@@ -75,6 +75,21 @@ fn a_goal_that_goes_beyond_the_calls_is_refused() {
 }
 
 #[test]
+fn a_shown_limit_stands_only_for_a_size_that_is_outside_it() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    sim.world().autoscale("prod", "workers", 9);
+    let new = BEFORE.edit("MinSize: 3", "MinSize: 2").edit("MaxSize: 12", "MaxSize: 40");
+    let edit = |nodegroup: &mut Value| nodegroup["goal"]["desired_size"] = json!({"at_least": 40});
+    assert_writes_nothing(&sim, || run_edited(&workspace, &new, edit).exits(5).says("did not show"));
+
+    let without_size = BEFORE.edit("        DesiredSize: 3\n", "");
+    let raised = without_size.edit("MinSize: 3", "MinSize: 6");
+    ngplan(&workspace, "plan", &raised, "--route direct --out plan.json").exits(0);
+    sim.world().autoscale("prod", "workers", 4);
+    workspace.run("apply --plan plan.json --yes").exits(0);
+}
+
+#[test]
 fn a_plan_with_no_calls_writes_nothing_even_with_yes() {
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
     sim.world().autoscale("prod", "workers", 9);
