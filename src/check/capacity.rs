@@ -62,7 +62,7 @@ pub fn capacity_block_not_empty(it: &Subject<'_>) -> Option<Finding> {
 pub fn scale_in(it: &Subject<'_>) -> Option<Finding> {
     let (diff, live) = (it.diff, live_size(it)?);
     if diff.is_replaced() {
-        let size = smaller_start(diff, diff, live)?;
+        let size = smaller_start(diff, live)?;
         let message = format!(
             "{it} has {live} nodes, and its successor would start with {size}. It inherits no size, and deleting the old nodes ignores disruption budgets"
         );
@@ -89,49 +89,42 @@ pub fn scale_in(it: &Subject<'_>) -> Option<Finding> {
     it.error(Code::ScaleIn, message, help)
 }
 
-/// A nodegroup that may be replaced, or that comes while the only other one goes, as when a logical id is renamed.
 pub fn possible_successor_starts_smaller(it: &Subject<'_>) -> Option<Finding> {
-    let may_be_replaced = it.diff.is_kept() && it.diff.edits_of(Kind::Replacement).next().is_some();
-    let predecessor = if may_be_replaced { it.diff } else { only_predecessor(it)? };
-    let live = predecessor.reading.as_ref()?.settled_size()?;
-    let size = smaller_start(predecessor, it.diff, live)?;
+    if !it.diff.is_kept() || it.diff.edits_of(Kind::Replacement).next().is_none() {
+        return None;
+    }
+    let live = live_size(it)?;
+    let size = smaller_start(it.diff, live)?;
     let message = format!(
-        "{} has {live} nodes. If a new {it} takes its place, that starts with {size}, since it inherits no size",
-        predecessor.address
+        "{it} has {live} nodes. If a new {it} takes its place, that starts with {size}, since it inherits no size"
     );
     it.warning(Code::ScaleIn, message, format!("set DesiredSize to {live}, within MaxSize, for this deployment"))
 }
 
-fn only_predecessor<'a>(it: &Subject<'a>) -> Option<&'a Diff> {
-    if it.diff.presence != Presence::Created {
-        return None;
-    }
-    let with_presence = |presence| {
-        let in_stack = it.inspection.diffs.iter().filter(|diff| diff.address.stack == it.diff.address.stack);
-        in_stack.filter(|diff| diff.presence == presence).collect::<Vec<_>>()
-    };
-    match (&with_presence(Presence::Deleted)[..], &with_presence(Presence::Created)[..]) {
-        ([predecessor], [_]) => Some(predecessor),
-        _ => None,
-    }
+/// The size that its successor starts with, if that is below `live` and the user did not lower it.
+fn smaller_start(diff: &Diff, live: i32) -> Option<i32> {
+    let size = start_size(diff)?;
+    if size < live && !is_lowered(diff, diff) { Some(size) } else { None }
 }
 
-/// The size that a new nodegroup starts with, if that is below `live` and the user did not lower it.
-fn smaller_start(predecessor: &Diff, successor: &Diff, live: i32) -> Option<i32> {
+/// The size that a new nodegroup starts with.
+pub fn start_size(diff: &Diff) -> Option<i32> {
     /// What EKS gives a nodegroup that has no ScalingConfig.
     const DEFAULT_SIZE: i32 = 2;
-    let (declared, sizes) = (successor.new.field("ScalingConfig"), successor.to.scaling());
-    let size = match (declared.field("DesiredSize").is_absent(), declared.field("MinSize").is_absent()) {
-        (false, _) => sizes.desired_size?,
-        (true, false) => sizes.min_size?,
-        (true, true) => DEFAULT_SIZE,
-    };
-    if size < live && !is_lowered(predecessor, successor) { Some(size) } else { None }
+    let (declared, sizes) = (diff.new.field("ScalingConfig"), diff.to.scaling());
+    match (declared.field("DesiredSize").is_absent(), declared.field("MinSize").is_absent()) {
+        (false, _) => sizes.desired_size,
+        (true, false) => sizes.min_size,
+        (true, true) => Some(DEFAULT_SIZE),
+    }
 }
 
-fn is_lowered(predecessor: &Diff, successor: &Diff) -> bool {
-    let from = predecessor.old.at("ScalingConfig.DesiredSize").shown().and_then(|size| size.parse::<i32>().ok());
-    from.zip(successor.to.scaling().desired_size).is_some_and(|(from, to)| to < from)
+pub fn old_desired_size(diff: &Diff) -> Option<i32> {
+    diff.old.at("ScalingConfig.DesiredSize").shown()?.parse().ok()
+}
+
+pub fn is_lowered(predecessor: &Diff, successor: &Diff) -> bool {
+    old_desired_size(predecessor).zip(successor.to.scaling().desired_size).is_some_and(|(from, to)| to < from)
 }
 
 pub fn desired_size_reset(it: &Subject<'_>) -> Option<Finding> {

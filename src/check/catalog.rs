@@ -85,7 +85,7 @@ pub fn entry(code: Code) -> Entry {
         ),
         Code::ScaleIn => (
             "error; warning when it is not certain that a new nodegroup takes the old one's place",
-            "The nodegroup would lose nodes although DesiredSize was not lowered: a new MaxSize is below the live size, CloudFormation would reset the size to the template's, or a successor would start smaller, since it inherits no size. Scaling in ignores pod disruption budgets.",
+            "The nodegroup would lose nodes although DesiredSize was not lowered: a new MaxSize is below the live size, CloudFormation would reset the size to the template's, or a successor would start smaller, since it inherits no size. A renamed logical id makes a successor too. Scaling in ignores pod disruption budgets.",
             "Set DesiredSize to the live size, and keep MaxSize above it. For a nodegroup that stays, removing DesiredSize does too. To shrink on purpose, lower DesiredSize or pass --allow scale-in.",
             "eksctl-io/eksctl#3532, and the EKS User Guide on updating a managed node group.",
         ),

@@ -6,6 +6,7 @@ mod config;
 mod custom;
 mod graph;
 mod identity;
+mod renames;
 mod rollback;
 mod route;
 mod verify;
@@ -91,6 +92,7 @@ pub fn findings(inspection: &Inspection, plan: &Plan, imports: &[Import], purpos
             Finding { allowed, ..finding }
         }));
     }
+    findings.extend(renames::successors_start_smaller(inspection, plan.route));
     findings.extend(graph::exports_in_use(inspection, imports));
     findings.extend(rollback::replacement_without_rollback(plan));
     findings.extend(graph::across_stacks(inspection));

@@ -164,6 +164,33 @@ fn a_successor_inherits_no_size() {
 }
 
 #[test]
+fn renamed_nodegroups_are_compared_by_their_totals() {
+    let with_pair = |ids: [&str; 2], sizes: [u32; 2]| {
+        let scaling = |size: u32| format!("ScalingConfig: {{MinSize: 1, DesiredSize: {size}, MaxSize: 40}}");
+        let properties =
+            |index: usize| format!("NodegroupName: {}, {}", ids[index].to_lowercase(), scaling(sizes[index]));
+        BEFORE.with_nodegroup(ids[0], &properties(0)).with_nodegroup(ids[1], &properties(1))
+    };
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&with_pair(["A", "B"], [3, 3])));
+    let renamed = with_pair(["C", "D"], [3, 3]);
+    ngplan(&workspace, "plan", &renamed, "").exits(0).never_says("scale-in");
+
+    sim.world().autoscale("prod", "a", 30);
+    assert_writes_nothing(&sim, || {
+        let run = ngplan(&workspace, "apply", &renamed, "").exits(3).finds("error scale-in");
+        run.says("removes 33 nodes").says("adds 6")
+    });
+    ngplan(&workspace, "plan", &with_pair(["C", "B"], [3, 3]), "").exits(3).says("deleting A removes 30 nodes");
+    ngplan(&workspace, "plan", &renamed, "--route direct").exits(0).finds("warning scale-in");
+    ngplan(&workspace, "plan", &with_pair(["C", "D"], [3, 4]), "").exits(0).finds("warning scale-in");
+    ngplan(&workspace, "plan", &with_pair(["C", "D"], [16, 17]), "").exits(0).never_says("scale-in");
+
+    let elsewhere = "E: {Type: AWS::EKS::Nodegroup, Properties: {ClusterName: other, NodeRole: !Ref NodeRole, \
+                     Subnets: !Ref Subnets, ScalingConfig: {MinSize: 40, MaxSize: 40}}}";
+    ngplan(&workspace, "plan", &renamed.with_resource(elsewhere), "").exits(3).says("adds 6");
+}
+
+#[test]
 fn a_replacement_with_rollback_disabled_is_refused_before_any_write() {
     let with_topic = |template: &str, name: &str| {
         template.with_resource(&format!("Topic: {{Type: AWS::SNS::Topic, Properties: {{TopicName: {name}}}}}"))
