@@ -163,8 +163,9 @@ impl<C: Cloud> StackRun<'_, C> {
         let mut others = found.stacks.iter().flat_map(|stack| &stack.other_resources);
         let replaces = found.diffs.iter().any(Diff::is_replaced) || others.any(|it| it.action == Action::Replace);
         let is_accepted = verified.plan().findings.iter().any(|it| it.code == Code::ReplacementWithoutRollback);
-        if replaces && self.inputs.deploy.disable_rollback && !is_accepted {
-            let problem = format!("the change set for {} replaces a resource, and was not executed", self.label(id));
+        if self.inputs.deploy.disable_rollback && !is_accepted && (replaces || gate.has_open_doubt(found)) {
+            let verb = if replaces { "replaces" } else { "may replace" };
+            let problem = format!("the change set for {} {verb} a resource, and was not executed", self.label(id));
             return Err(Error::new(Outcome::Blocked, problem)
                 .remedy("leave out --disable-rollback, with which CloudFormation refuses a replacement"));
         }

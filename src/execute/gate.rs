@@ -56,6 +56,12 @@ impl Gate<'_> {
         surprises
     }
 
+    /// Whether the change set has a doubted replacement that only `--allow possible-replacement` lets pass.
+    pub fn has_open_doubt(&self, change_set: &Inspection) -> bool {
+        let mut doubted = change_set.stacks.iter().flat_map(|stack| &stack.doubted_replacements);
+        doubted.any(|doubted| !self.is_planned_or_overstated(doubted))
+    }
+
     fn address(&self, nested: &[String], logical_id: &str) -> Address {
         Address { stack: self.deployment.stack.clone(), nested: nested.to_vec(), logical_id: logical_id.into() }
     }
@@ -67,17 +73,22 @@ impl Gate<'_> {
     fn foresaw(&self, found: &OtherResource) -> bool {
         let is_accepted = found.action == Action::Replace
             && self.verified.allows(Code::PossibleReplacement, &self.address(&found.nested, &found.logical_id));
+        is_accepted || self.is_within_plan(found)
+    }
+
+    fn is_within_plan(&self, found: &OtherResource) -> bool {
         self.sight != Sight::Whole
             || found.action == Action::Update
-            || is_accepted
             || self.deployment.other_resources.iter().any(|planned| covers(planned, found))
     }
 
     fn lets_pass(&self, doubted: &DoubtedReplacement) -> bool {
         let address = self.address(&doubted.nested, &doubted.logical_id);
-        if self.verified.allows(Code::PossibleReplacement, &address) {
-            return true;
-        }
+        self.verified.allows(Code::PossibleReplacement, &address) || self.is_planned_or_overstated(doubted)
+    }
+
+    fn is_planned_or_overstated(&self, doubted: &DoubtedReplacement) -> bool {
+        let address = self.address(&doubted.nested, &doubted.logical_id);
         let Some(nodegroup) = self.planned_nodegroup(&address) else { return self.lets_other_pass(doubted, &address) };
         let is_released = |change: &&Change| !self.deployment.holds(&address, &change.property);
         let mut replacing =
@@ -92,7 +103,7 @@ impl Gate<'_> {
         let mut planned = self.deployment.other_resources.iter();
         let planned = planned.find(|it| it.logical_id == doubted.logical_id && it.nested == doubted.nested);
         let is_foreseen =
-            planned.is_some_and(|it| self.foresaw(&OtherResource { action: Action::Replace, ..it.clone() }));
+            planned.is_some_and(|it| self.is_within_plan(&OtherResource { action: Action::Replace, ..it.clone() }));
         let may_be_replaced = self.planned.stack(&address.stack).is_some_and(|it| it.may_be_replaced.contains(address));
         is_foreseen || self.sight != Sight::Whole || (!may_be_replaced && self.keeps_its_text(doubted))
     }

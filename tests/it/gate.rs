@@ -118,6 +118,27 @@ fn a_respelt_create_only_property_needs_accepting() {
 }
 
 #[test]
+fn an_accepted_doubt_is_not_executed_with_rollback_disabled() {
+    const FLAGS: &str = "--allow possible-replacement --disable-rollback";
+    let old = BEFORE
+        .with_resource("Role: {Type: AWS::IAM::Role}")
+        .with_resource("Topic: {Type: AWS::SNS::Topic, Properties: {TopicName: !GetAtt Role.RoleId}}")
+        .edit("NodeRole: !Ref NodeRole", "NodeRole: !GetAtt Role.Arn");
+    let (sim, workspace) = deployed(Switches::default(), &plainly(&old));
+    for respelt in [old.edit("Role.Arn", "[Role, Arn]"), old.edit("Role.RoleId", "[Role, RoleId]")] {
+        let new = respelt.with_new_launch_template_data();
+        ngplan(&workspace, "apply", &new, FLAGS).exits(3).says("may replace a resource").says("leave out --disable");
+        assert!(!sim.world().accepted_writes().contains(&Action::ExecuteChangeSet));
+        assert_none_left(&sim);
+    }
+
+    // What the change set only overstates is no reason to stop.
+    let (sim, workspace) = family(Switches::default(), NETWORK, &fed(BEFORE));
+    let new = parent(&mut sim.world(), "new", &NETWORK.edit("one", "two"), &fed(AFTER));
+    ngplan(&workspace, "apply", &new, &format!("{BUCKET} {FLAGS}")).exits(0);
+}
+
+#[test]
 fn a_change_set_that_fails_only_for_its_nested_stacks_is_made_without_them() {
     let selecting =
         |template: &str| fed(template).edit("Subnets: !Ref Subnets", "Subnets: [!Select [1, !Ref Subnets]]");
