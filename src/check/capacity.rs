@@ -89,6 +89,18 @@ pub fn scale_in(it: &Subject<'_>) -> Option<Finding> {
     it.error(Code::ScaleIn, message, help)
 }
 
+/// Whoever lowers DesiredSize from 3 to 2 means to lose one node, and may not know that the autoscaler has made 30.
+pub fn lowered_from_outgrown_size(it: &Subject<'_>) -> Option<Finding> {
+    let (live, from, to) = (live_size(it)?, old_desired_size(it.diff)?, it.diff.to.scaling().desired_size?);
+    if to >= from || live <= from {
+        return None;
+    }
+    let message = format!(
+        "{it} would fall from {live} nodes to {to}, although DesiredSize is lowered only from {from}. Scaling in ignores disruption budgets"
+    );
+    it.warning(Code::ScaleIn, message, format!("to keep the nodes, set DesiredSize to {live}, within MaxSize"))
+}
+
 pub fn possible_successor_starts_smaller(it: &Subject<'_>) -> Option<Finding> {
     if !it.diff.is_kept() || it.diff.edits_of(Kind::Replacement).next().is_none() {
         return None;

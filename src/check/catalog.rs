@@ -84,7 +84,7 @@ pub fn entry(code: Code) -> Entry {
             "awslabs/awsome-distributed-ai, in its notes on updating EKS nodegroups.",
         ),
         Code::ScaleIn => (
-            "error; warning when it is not certain that a new nodegroup takes the old one's place",
+            "error; warning when it is not certain that a new nodegroup takes the old one's place, or when DesiredSize is lowered from a size that the nodegroup has outgrown",
             "The nodegroup would lose nodes although DesiredSize was not lowered: a new MaxSize is below the live size, CloudFormation would reset the size to the template's, or a successor would start smaller, since it inherits no size. A renamed logical id makes a successor too. Scaling in ignores pod disruption budgets.",
             "Set DesiredSize to the live size, and keep MaxSize above it. For a nodegroup that stays, removing DesiredSize does too. To shrink on purpose, lower DesiredSize or pass --allow scale-in.",
             "eksctl-io/eksctl#3532, and the EKS User Guide on updating a managed node group.",

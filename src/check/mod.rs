@@ -60,6 +60,7 @@ const WHERE_IT_CHANGES: &[Rule] = &[
     capacity::invalid_scaling,
     capacity::capacity_block_not_empty,
     capacity::scale_in,
+    capacity::lowered_from_outgrown_size,
     capacity::possible_successor_starts_smaller,
     capacity::desired_size_reset,
     capacity::desired_size_drift,

@@ -164,6 +164,21 @@ fn a_successor_inherits_no_size() {
 }
 
 #[test]
+fn lowering_a_size_that_the_autoscaler_has_outgrown_names_the_live_one() {
+    let old = BEFORE.edit("MinSize: 3", "MinSize: 1").edit("MaxSize: 12", "MaxSize: 40");
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
+    let lowered = old.edit("DesiredSize: 3", "DesiredSize: 2");
+    let replaced = lowered.edit("Name: workers", "Name: successor");
+    let renamed = replaced.edit("  Workers:", "  Renamed:");
+    for (new, flags) in [(&lowered, ""), (&lowered, "--route direct"), (&replaced, ""), (&renamed, "")] {
+        sim.world().autoscale("prod", "workers", 3);
+        ngplan(&workspace, "plan", new, flags).exits(0).never_says("scale-in");
+        sim.world().autoscale("prod", "workers", 30);
+        ngplan(&workspace, "plan", new, flags).exits(0).finds("warning scale-in").says("30 nodes");
+    }
+}
+
+#[test]
 fn renamed_nodegroups_are_compared_by_their_totals() {
     let with_pair = |ids: [&str; 2], sizes: [u32; 2]| {
         let scaling = |size: u32| format!("ScalingConfig: {{MinSize: 1, DesiredSize: {size}, MaxSize: 40}}");
