@@ -27,7 +27,7 @@ pub fn hide_offline(arg: Arg) -> Arg {
 pub struct SourceArgs {
     /// The new template, folder of templates, or CDK cloud assembly
     #[arg(help_heading = None, value_name = "NEW", group = "new")]
-    path: Option<PathBuf>,
+    pub path: Option<PathBuf>,
     /// NEW, as `aws cloudformation deploy` names it
     #[arg(long, value_name = "FILE", group = "new")]
     template_file: Option<PathBuf>,

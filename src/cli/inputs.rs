@@ -81,6 +81,10 @@ pub struct InputArgs {
 impl InputArgs {
     /// A list may have swallowed the template. That has to be said first, or the error would be a missing source.
     pub fn require_sound_lists(&self) -> Result<(), Error> {
+        // After `--parameter Token hunter2`, the value stands in the place of the template.
+        assignments("--parameter", &self.parameter)?;
+        assignments("--parameters", &self.parameters)?;
+        assignments("--from-parameter", &self.from_parameter)?;
         self.overrides()?;
         if let Some(words) = &self.tags {
             lists::tags(words)?;
@@ -123,6 +127,9 @@ impl InputArgs {
 
     /// All but the parameters, which need the templates: see [`Self::add_parameters`].
     pub fn inputs(&self, new: &Path, source: &SourceArgs) -> Result<Inputs, Error> {
+        if self.has_parameter_values() {
+            source.require_no_stray_word()?;
+        }
         let mut inputs = Inputs {
             path: new.display().to_string(),
             stack_name: source.stack_name.clone(),
@@ -190,6 +197,11 @@ impl InputArgs {
             inputs.parameters.insert(name, Some(value));
         }
         Ok(())
+    }
+
+    fn has_parameter_values(&self) -> bool {
+        let lists = [&self.parameter, &self.parameters, &self.from_parameter];
+        lists.iter().any(|list| !list.is_empty()) || self.parameter_overrides.is_some()
     }
 
     fn overrides(&self) -> Result<Option<Overrides>, Error> {

@@ -48,6 +48,20 @@ impl SourceArgs {
         }
     }
 
+    /// After `--parameter Token=two words`, the rest of the value stands in the place of the template, and the error
+    /// for a missing file would quote it.
+    pub fn require_no_stray_word(&self) -> Result<(), Error> {
+        const ENDINGS: [&str; 5] = ["json", "yaml", "yml", "template", "out"];
+        let Some(path) = &self.path else { return Ok(()) };
+        let looks_like_file = path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known));
+        if looks_like_file || path.exists() {
+            return Ok(());
+        }
+        let position = std::env::args_os().rposition(|word| word == path.as_os_str()).unwrap_or_default();
+        Err(Error::usage(format!("argument {position} is in the place of the template, and is no file or folder"))
+            .remedy("correct the path, or quote a parameter's value that has spaces"))
+    }
+
     pub fn change_set_files(&self) -> Result<Inspection, Error> {
         let names: Vec<String> = self.change_set_file.iter().map(|path| path.display().to_string()).collect();
         let pages =

@@ -202,10 +202,19 @@ fn no_usage_error_repeats_a_value() {
         "apply t.yaml --stack-name S --yes=hunter2",
         "plan Token=hunter2 --stack-name S",
         "Token=hunter2 plan",
+        "plan --stack-name S --parameter Token hunter2",
+        "apply --stack-name S --parameters Token hunter2",
+        "plan --stack-name S --parameter Token=correct hunter2",
+        "plan --first-deploy --parameters Token=correct a/hunter2.x",
+        "plan --from t.yaml --from-parameter Token=correct hunter2",
+        "prepare --stack-name S --parameter Token=correct hunter2",
     ] {
         workspace.run(line).exits(2).never_says("hunter2");
     }
     workspace.run("plan t.yaml --stack-name S Token=hunter2").says("<argument 5>");
+    workspace.run("plan --stack-name S --parameter Token=correct hunter2").says("argument 6 ");
+    workspace.run("plan missing.yaml --first-deploy --parameter A=1").exits(1).says("missing.yaml");
+    workspace.run("plan missing --first-deploy").exits(1).says("missing");
     workspace.run("plan t.yaml --paramter A=1").says("'--paramter'").says("'--parameter");
     workspace.run("plan t.yaml --format jsno").says("'jsno'");
 }
