@@ -23,14 +23,15 @@ use crate::cloud::{AwsError, ErrorKind, Reply};
 /// `region` and `flag_profile` are the values of `--region` and `--profile`.
 pub(super) async fn load(region: Option<String>, flag_profile: Option<String>) -> Reply<SdkConfig> {
     let named = flag_profile.clone().or_else(|| variable("AWS_PROFILE")).or_else(|| variable("AWS_DEFAULT_PROFILE"));
-    let profiles = read_profiles(named.clone()).await?;
-    if let Some(name) = named.as_ref().filter(|name| profiles.get_profile(name).is_none()) {
-        return Err(unusable(ErrorKind::NoProfile, format!("no profile is named {name}")));
-    }
     // Keys in the environment win over a profile that the environment names, but not over `--profile`.
-    if flag_profile.is_some() || variable("AWS_ACCESS_KEY_ID").is_none() {
-        require_no_mfa(&profiles)?;
-    }
+    let has_keys = variable("AWS_ACCESS_KEY_ID").is_some() && variable("AWS_SECRET_ACCESS_KEY").is_some();
+    let uses_keys = has_keys && flag_profile.is_none();
+    let profiles = if uses_keys {
+        // A profile then only adds settings, so the command can do without it.
+        read_profiles(named.clone()).await.ok()
+    } else {
+        Some(usable_profiles(named.clone()).await?)
+    };
 
     let mut loader = config_loader();
     if let Some(region) = region {
@@ -39,7 +40,7 @@ pub(super) async fn load(region: Option<String>, flag_profile: Option<String>) -
     if let Some(name) = &named {
         loader = loader.profile_name(name);
     }
-    if let Some(path) = variable("AWS_CA_BUNDLE").or_else(|| profiles.get("ca_bundle").map(Into::into)) {
+    if let Some(path) = variable("AWS_CA_BUNDLE").or_else(|| profiles.as_ref()?.get("ca_bundle").map(Into::into)) {
         loader = loader.http_client(client_that_trusts(&path)?);
     }
     let config = loader.load().await;
@@ -54,6 +55,15 @@ fn variable(name: &str) -> Option<String> {
 
 fn unusable(kind: ErrorKind, message: String) -> AwsError {
     AwsError { action: "connecting to AWS", kind, message }
+}
+
+async fn usable_profiles(selected: Option<String>) -> Reply<ProfileSet> {
+    let profiles = read_profiles(selected.clone()).await?;
+    if let Some(name) = selected.filter(|name| profiles.get_profile(name).is_none()) {
+        return Err(unusable(ErrorKind::NoProfile, format!("no profile is named {name}")));
+    }
+    require_no_mfa(&profiles)?;
+    Ok(profiles)
 }
 
 async fn read_profiles(selected: Option<String>) -> Reply<ProfileSet> {

@@ -51,8 +51,25 @@ fn the_profile_flag_wins_over_keys_in_the_environment_and_the_variable_does_not(
 
     set(&mut workspace, "AWS_DEFAULT_PROFILE", "prod");
     assert_eq!(account_of_plan(&workspace, ""), HOME);
-    workspace.with_env(|env| env.retain(|(name, _)| !name.contains("ACCESS_KEY")));
+    remove_keys(&mut workspace);
     assert_eq!(account_of_plan(&workspace, ""), PROD);
+}
+
+fn remove_keys(workspace: &mut Workspace) {
+    workspace.with_env(|env| env.retain(|(name, _)| !name.contains("ACCESS_KEY")));
+}
+
+#[test]
+fn keys_in_the_environment_need_no_sound_profile() {
+    for (config, problem) in [("[default]\n", "no profile is named gone"), ("[profile gone\n", "malformed")] {
+        let (_sim, mut workspace) = with_profiles();
+        workspace.write("config", config);
+        set(&mut workspace, "AWS_PROFILE", "gone");
+        assert_eq!(account_of_plan(&workspace, ""), HOME);
+        ngplan(&workspace, "plan", AFTER, "--profile gone").exits(1).says(problem);
+        remove_keys(&mut workspace);
+        ngplan(&workspace, "plan", AFTER, "").exits(1).says(problem);
+    }
 }
 
 #[test]
