@@ -107,7 +107,8 @@ pub async fn templates(cloud: &impl Cloud, project: &Project, inputs: &Inputs, r
     }
     let mut kept_tags = BTreeMap::new();
     for stack in new.stacks.iter_mut().filter(|stack| stack.is_root()) {
-        if stack.selected {
+        // The direct route deploys nothing, so it needs only the values that reach a nodegroup.
+        if stack.selected && route == Route::Stack {
             require_parameters(stack, deployed.get(&stack.root))?;
         }
         if let Some(old) = old.root(&stack.root) {

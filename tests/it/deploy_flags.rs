@@ -234,6 +234,14 @@ fn a_required_parameter_without_a_value_is_found_when_planning() {
 }
 
 #[test]
+fn the_direct_route_needs_no_parameter_that_no_nodegroup_uses() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    let new = BEFORE.set("Labels: {a: b}").with_parameter("Owner: {Type: String}");
+    ngplan(&workspace, "apply", &new, "--route direct").exits(0);
+    assert_eq!(sim.world().accepted_writes(), [Action::UpdateNodegroupConfig]);
+}
+
+#[test]
 fn a_saved_plan_carries_the_flags_and_no_secret() {
     let template = parameterized().with_parameter(SECRET);
     let (sim, workspace) = deployed(Switches::default(), &nodes(&template).parameter("Token", "x").tag("old", "x"));
