@@ -5,6 +5,7 @@ use aws_config::imds::credentials::ImdsCredentialsProvider;
 use aws_config::meta::credentials::CredentialsProviderChain;
 use aws_config::profile::{ProfileFileCredentialsProvider, ProfileSet};
 use aws_config::provider_config::ProviderConfig;
+use aws_config::web_identity_token::WebIdentityTokenCredentialsProvider;
 use aws_config::{Region, SdkConfig};
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_smithy_http_client::proxy::ProxyConfig;
@@ -30,6 +31,9 @@ pub(super) async fn load(region: Option<String>, flag_profile: Option<String>) -
         // A profile then only adds settings, so the command can do without it.
         read_profiles(named.clone()).await.ok()
     } else {
+        if flag_profile.is_none() {
+            require_one_profile()?;
+        }
         Some(usable_profiles(named.clone()).await?)
     };
 
@@ -44,8 +48,14 @@ pub(super) async fn load(region: Option<String>, flag_profile: Option<String>) -
         loader = loader.http_client(client_that_trusts(&path)?);
     }
     let config = loader.load().await;
-    let Some(name) = flag_profile else { return Ok(config) };
-    let credentials = SharedCredentialsProvider::new(without_environment(&name, &config));
+    let credentials = if let Some(name) = flag_profile {
+        SharedCredentialsProvider::new(without_environment(&name, &config))
+    } else if !uses_keys && profiles.as_ref().is_some_and(yields_to_web_identity) {
+        let settings = provider_settings(&config);
+        SharedCredentialsProvider::new(WebIdentityTokenCredentialsProvider::builder().configure(&settings).build())
+    } else {
+        return Ok(config);
+    };
     Ok(config.into_builder().credentials_provider(credentials).build())
 }
 
@@ -55,6 +65,25 @@ fn variable(name: &str) -> Option<String> {
 
 fn unusable(kind: ErrorKind, message: String) -> AwsError {
     AwsError { action: "connecting to AWS", kind, message }
+}
+
+/// AWS's tools do not agree on which of the two wins, so either choice could be another account than the user's own
+/// deployment goes to.
+fn require_one_profile() -> Reply<()> {
+    match (variable("AWS_PROFILE"), variable("AWS_DEFAULT_PROFILE")) {
+        (Some(one), Some(other)) if one != other => {
+            Err(unusable(ErrorKind::TwoProfiles, format!("AWS_PROFILE is {one}, and AWS_DEFAULT_PROFILE is {other}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The AWS CLI tries a profile's role, then the environment's web identity, then the rest of the profile. The SDK tries
+/// the whole profile first.
+fn yields_to_web_identity(profiles: &ProfileSet) -> bool {
+    let has_web_identity = variable("AWS_WEB_IDENTITY_TOKEN_FILE").is_some() && variable("AWS_ROLE_ARN").is_some();
+    let selected = profiles.get_profile(profiles.selected_profile());
+    has_web_identity && selected.is_some_and(|profile| profile.get("role_arn").is_none())
 }
 
 async fn usable_profiles(selected: Option<String>) -> Reply<ProfileSet> {
@@ -86,12 +115,17 @@ fn require_no_mfa(profiles: &ProfileSet) -> Reply<()> {
     Ok(())
 }
 
+fn provider_settings(config: &SdkConfig) -> ProviderConfig {
+    let settings = ProviderConfig::without_region().with_region(config.region().cloned());
+    match config.http_client() {
+        Some(client) => settings.with_http_client(client),
+        None => settings,
+    }
+}
+
 /// The AWS CLI's sources of credentials when `--profile` is given.
 fn without_environment(profile: &str, config: &SdkConfig) -> CredentialsProviderChain {
-    let mut settings = ProviderConfig::without_region().with_region(config.region().cloned());
-    if let Some(client) = config.http_client() {
-        settings = settings.with_http_client(client);
-    }
+    let settings = provider_settings(config);
     let of_profile = ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(profile).build();
     CredentialsProviderChain::first_try("Profile", of_profile)
         .or_else("EcsContainer", EcsCredentialsProvider::builder().configure(&settings).build())

@@ -16,6 +16,7 @@ pub enum ErrorKind {
     NoCredentials,
     NoRegion,
     NoProfile,
+    TwoProfiles,
     NeedsMfa,
     BadCaBundle,
     Expired,
@@ -80,6 +81,7 @@ impl From<AwsError> for Error {
             }
             ErrorKind::NoRegion => "pass --region, or set AWS_REGION".into(),
             ErrorKind::NoProfile => "`aws configure list-profiles` reads the same files, and lists their profiles".into(),
+            ErrorKind::TwoProfiles => "unset one of the two, or pass --profile".into(),
             ErrorKind::NeedsMfa => {
                 "let the AWS CLI ask for it: run `eval \"$(aws configure export-credentials --profile NAME --format env)\"`, \
                  then ngplan with --region and without --profile"

@@ -73,6 +73,35 @@ fn keys_in_the_environment_need_no_sound_profile() {
 }
 
 #[test]
+fn two_variables_that_name_different_profiles_are_refused() {
+    let (sim, mut workspace) = with_profiles();
+    set(&mut workspace, "AWS_PROFILE", "prod");
+    set(&mut workspace, "AWS_DEFAULT_PROFILE", "empty");
+    assert_eq!(account_of_plan(&workspace, ""), HOME);
+    remove_keys(&mut workspace);
+    assert_eq!(account_of_plan(&workspace, "--profile prod"), PROD);
+    sim.world().clear_log();
+    ngplan(&workspace, "plan", AFTER, "").exits(1).says("AWS_DEFAULT_PROFILE is empty").says("unset one");
+    assert_eq!(sim.world().requests().count(), 0);
+    set(&mut workspace, "AWS_DEFAULT_PROFILE", "prod");
+    assert_eq!(account_of_plan(&workspace, ""), PROD);
+}
+
+#[test]
+fn a_web_identity_wins_over_a_profiles_keys() {
+    let (sim, mut workspace) = with_profiles();
+    set(&mut workspace, "AWS_PROFILE", "prod");
+    set(&mut workspace, "AWS_WEB_IDENTITY_TOKEN_FILE", "missing-token");
+    set(&mut workspace, "AWS_ROLE_ARN", format!("arn:aws:iam::{HOME}:role/ci"));
+    assert_eq!(account_of_plan(&workspace, ""), HOME);
+    remove_keys(&mut workspace);
+    assert_eq!(account_of_plan(&workspace, "--profile prod"), PROD);
+    sim.world().clear_log();
+    ngplan(&workspace, "plan", AFTER, "").exits(1).says("give valid AWS credentials");
+    assert_eq!(sim.world().requests().count(), 0);
+}
+
+#[test]
 fn a_profile_that_needs_mfa_is_told_the_way_round() {
     let (sim, mut workspace) = with_profiles();
     for profile in ["admin", "chained"] {
