@@ -35,6 +35,8 @@ pub struct Diff {
     pub unfollowed_template: Option<UnfollowedTemplate>,
     /// An earlier deployment of this plan holds its launch template version.
     pub is_held: bool,
+    /// The nearest nodegroups of its template that it waits for through `DependsOn`.
+    pub depends_on: Vec<Address>,
     pub custom: Option<Custom>,
     /// There is no template: `old` is the live nodegroup, and `to` has only what was asked for.
     pub requested: bool,
@@ -102,6 +104,7 @@ impl Diff {
             reading,
             unfollowed_template: None,
             is_held: false,
+            depends_on: Vec::new(),
             custom: None,
             requested: false,
         };

@@ -1,15 +1,18 @@
 //! The diff of one `AWS::EKS::Nodegroup` between two templates.
 
+use std::collections::BTreeSet;
+
 use super::cluster::{self, Clusters};
 use super::diff::{Diff, UnfollowedTemplate};
 use super::live;
 use crate::input::InputError;
 use crate::nodegroup::{LaunchTemplate, Property, Reading};
-use crate::plan::Kind;
+use crate::plan::{Address, Kind};
 use crate::template::compare::tag_map;
+use crate::template::document::Node;
 use crate::template::evaluate::{Resource, Side};
 use crate::template::hold::{can_hold, held_text};
-use crate::template::resource_types::LAUNCH_TEMPLATE;
+use crate::template::resource_types::{LAUNCH_TEMPLATE, NODEGROUP};
 use crate::template::value::Value;
 
 pub struct Surroundings<'a> {
@@ -69,6 +72,7 @@ impl<'a> Surroundings<'a> {
         let mut diff = Diff::new(resource.address(), old, new, situation.reading.cloned());
         diff.custom_ami |= situation.has_outside_image;
         diff.construct_path = resource.construct_path();
+        diff.depends_on = awaited_nodegroups(resource);
         let condition = resource.condition();
         diff.presence_is_certain = previous.as_ref().map_or(condition.known, |old| old.condition().same(&condition));
         self.add_cluster(resource, &mut diff);
@@ -147,6 +151,22 @@ impl<'a> Surroundings<'a> {
             .map(|input| self.side.resource(&input.key()))
             .any(|new| new.is_none_or(|new| new.fate().replaced.as_ref().is_some_and(|movement| movement.certain)))
     }
+}
+
+/// Follows `DependsOn` through other resources, and stops at each nodegroup.
+fn awaited_nodegroups(nodegroup: &Resource<'_>) -> Vec<Address> {
+    let (mut found, mut seen, mut pending) = (Vec::new(), BTreeSet::new(), vec![nodegroup.clone()]);
+    while let Some(resource) = pending.pop() {
+        let names = resource.node.get("DependsOn").map_or(&[][..], Node::one_or_many);
+        for name in names.iter().filter_map(Node::text).filter(|name| seen.insert((*name).clone())) {
+            match resource.scope.resource(name) {
+                Some(other) if other.type_name() == NODEGROUP => found.push(other.address()),
+                Some(other) => pending.push(other),
+                None => {}
+            }
+        }
+    }
+    found
 }
 
 fn is_fixed_at_creation(property: &Property) -> bool {

@@ -334,3 +334,24 @@ fn a_roll_of_over_an_hour_that_is_left_to_the_user_names_apply() {
     compare(&sized(BEFORE, 13), &new, "").says(CODE);
     compare(&sized(BEFORE, 12), &sized(AFTER, 12), "").never_says(CODE);
 }
+
+#[test]
+fn rolls_that_depends_on_puts_in_a_row_are_added_up() {
+    const CODE: &str = "roll-outlasts-wait";
+    // `Workers` takes 15 minutes, and each of the others 25.
+    let plan = |first: &str, second: &str| {
+        let mut old = BEFORE.with_resource("Queue: {Type: AWS::SQS::Queue, DependsOn: First}");
+        for (id, depends_on) in [("First", first), ("Second", second)] {
+            old = old
+                .with_nodegroup(id, "ScalingConfig: {MinSize: 5, MaxSize: 5}")
+                .edit(&format!("{id}: {{"), &format!("{id}: {{DependsOn: [{depends_on}], "));
+        }
+        compare(&old, &old.with_new_launch_template_data(), "")
+    };
+    for second in ["First", "Queue", "Workers, First"] {
+        plan("Workers", second).exits(0).says(CODE).says("of Second in about 25 minutes, after 40 minutes");
+    }
+    plan("Workers", "Workers").exits(0).never_says(CODE);
+    plan("", "Workers, First").exits(0).never_says(CODE);
+    plan("Second", "First").exits(3).finds("error resource-cycle");
+}
