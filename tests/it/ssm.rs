@@ -32,6 +32,7 @@ fn deployed_with_ssm(switches: Switches, template: &str) -> (Sim, Workspace) {
         ("/ami", "ami-old"),
         ("/release", OLD_RELEASE),
         ("/tier", "web"),
+        ("/groups", "web,api"),
         ("/size", "3"),
         ("/role", "arn:aws:iam::111122223333:role/nodes"),
         ("/subnet", "subnet-0a1b2c3d"),
@@ -61,7 +62,7 @@ fn an_unchanged_stack_is_certain_to_be_unchanged() {
         .edit("!Ref NodeRole", "'{{resolve:ssm:/role}}'")
         .edit("!Ref Subnets", "['{{resolve:ssm:/subnet}}']")
         .with_resource("Queue: {Type: AWS::SQS::Queue}")
-        .edit("InstanceType:", "SecurityGroups: !Split [',', '{{resolve:ssm:/tier}}']\n        InstanceType:")
+        .edit("InstanceType:", "SecurityGroups: !Split [',', '{{resolve:ssm:/groups}}']\n        InstanceType:")
         .edit(
             "InstanceType:",
             "UserData: {Fn::Base64: !Sub 'run ${Queue.Arn} {{resolve:ssm:/tier}} now'}\n        InstanceType:",

@@ -49,11 +49,29 @@ impl Scope<'_> {
             _ if name.is_empty() && declared.may_be_absent() && declared.calls(&Function::Damaged) => {
                 return declared.clone();
             }
-            _ if has_doubt(declared) && is_list_of_texts(live) => return live.clone().derived_from(declared),
+            _ if has_doubt(declared) && live.as_list().is_some() => return self.settle_list(declared, live),
             _ if name == "UserData" => return self.settle_user_data(declared, live),
             _ => return self.settle_text(declared, live.as_text().map(|text| &**text)),
         };
         if settled.same(declared) { declared.clone() } else { settled.or_place(&declared.origin.place) }
+    }
+
+    /// A list that a function gives.
+    fn settle_list(self, declared: &Value, live: &Value) -> Value {
+        let items: Option<Vec<&str>> = live.data.parts().map(|item| item.as_text().map(|text| &**text)).collect();
+        match (declared.as_symbol(), items) {
+            // CloudFormation may split before it resolves a reference. The joined text is the same either way.
+            (Some(Symbol::Call(Function::Other(name), arguments)), Some(items))
+                if &**name == "Split"
+                    && let [separator, whole] = &arguments[..]
+                    && let Some(separator_text) = separator.as_text() =>
+            {
+                let whole = self.settle_text(whole, Some(&items.join(separator_text)));
+                self.split(separator.clone(), whole, 1)
+            }
+            (_, Some(_)) if declared.calls(&Function::Damaged) => live.clone().derived_from(declared),
+            _ => self.settle_text(declared, None),
+        }
     }
 
     fn settle_user_data(self, declared: &Value, live: &Value) -> Value {
@@ -95,10 +113,6 @@ impl Scope<'_> {
 
 fn has_doubt(value: &Value) -> bool {
     has_damage(value) || value.calls(&Function::Ssm) || value.calls(&Function::Damaged)
-}
-
-fn is_list_of_texts(value: &Value) -> bool {
-    value.as_list().is_some_and(|items| items.iter().all(|item| item.as_text().is_some()))
 }
 
 fn has_damage(value: &Value) -> bool {
