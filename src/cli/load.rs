@@ -58,7 +58,7 @@ impl SourceArgs {
             return Ok(());
         }
         let position = std::env::args_os().rposition(|word| word == path.as_os_str()).unwrap_or_default();
-        Err(Error::usage(format!("argument {position} is in the place of the template, and is no file or folder"))
+        Err(Error::failed(format!("argument {position} is in the place of the template, and is no file or folder"))
             .remedy("correct the path, or quote a parameter's value that has spaces"))
     }
 

@@ -204,12 +204,17 @@ fn no_usage_error_repeats_a_value() {
         "Token=hunter2 plan",
         "plan --stack-name S --parameter Token hunter2",
         "apply --stack-name S --parameters Token hunter2",
+    ] {
+        workspace.run(line).exits(2).never_says("hunter2");
+    }
+    // These are missing files, as far as anyone can tell.
+    for line in [
         "plan --stack-name S --parameter Token=correct hunter2",
         "plan --first-deploy --parameters Token=correct a/hunter2.x",
         "plan --from t.yaml --from-parameter Token=correct hunter2",
         "prepare --stack-name S --parameter Token=correct hunter2",
     ] {
-        workspace.run(line).exits(2).never_says("hunter2");
+        workspace.run(line).exits(1).never_says("hunter2");
     }
     workspace.run("plan t.yaml --stack-name S Token=hunter2").says("<argument 5>");
     workspace.run("plan --stack-name S --parameter Token=correct hunter2").says("argument 6 ");
