@@ -33,6 +33,8 @@ mod source;
 mod survey;
 mod target;
 mod template;
+#[cfg(any(feature = "cli", test))]
+mod workflow;
 
 pub use aws::Provider;
 #[cfg(feature = "cli")]

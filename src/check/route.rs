@@ -49,7 +49,7 @@ pub fn version_drift(it: &Subject<'_>) -> Option<Finding> {
 }
 
 pub fn stack_left_behind(it: &Subject<'_>) -> Option<Finding> {
-    it.planned.calls.iter().find(|call| call.deployment.is_none() && it.plan.route == Route::Direct)?;
+    it.planned.calls.iter().find(|call| call.is_made_by_ngplan() && it.plan.route == Route::Direct)?;
     let named = Some(&it.diff.address.stack.name).filter(|name| !name.is_empty());
     let stack = named.or_else(|| it.diff.reading.as_ref()?.live.owning_stack())?;
     let message = format!(

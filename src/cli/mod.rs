@@ -1,11 +1,11 @@
 //! The command line.
 
 mod apply;
-mod apply_direct;
 mod args;
 mod aws_options;
 mod doctor;
 mod explain;
+mod front_end;
 mod inputs;
 mod lists;
 mod load;

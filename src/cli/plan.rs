@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::args::{EnvironmentArgs, PolicyArgs, RouteArgs, SourceArgs};
 use super::aws_options::AwsOptions;
+use super::front_end::Terminal;
 use super::inputs::InputArgs;
 use super::load::{self, Request};
-use super::terminal::{self, Watchdog};
+use super::terminal;
 use super::write_templates;
 use crate::check::Purpose;
 use crate::error::Error;
@@ -16,6 +17,7 @@ use crate::render::safe;
 use crate::source::read_text;
 use crate::target::Project;
 use crate::template::bucket;
+use crate::workflow::{FrontEnd, show_and_verify};
 use crate::{planner, shell, survey};
 
 #[derive(clap::Args)]
@@ -54,7 +56,7 @@ pub async fn run(args: Args) -> Result<(), Error> {
         args.inputs.require_none_for_change_set()?;
     }
     let route = args.route.route.unwrap_or_default();
-    let watchdog = Watchdog::start(args.policy.timeout);
+    let mut front_end = Terminal::start(args.environment.format, &args.policy);
     let (inspection, source, project) = match request {
         Request::Offline(new, old) => {
             let inputs = args.inputs.inputs(new, &args.source)?;
@@ -64,8 +66,9 @@ pub async fn run(args: Args) -> Result<(), Error> {
         Request::ChangeSetFiles => (args.source.change_set_files()?, Source::Offline, Project::default()),
         Request::ChangeSet { stack_name, name } => {
             let cloud = args.environment.connect().await;
-            let inspection =
-                watchdog.guard(survey::change_set(&cloud, stack_name, name, route == Route::Direct), Vec::new).await?;
+            let inspection = front_end
+                .wait_for(survey::change_set(&cloud, stack_name, name, route == Route::Direct), Vec::new)
+                .await?;
             (
                 inspection,
                 Source::ChangeSet { stack_name: stack_name.into(), change_set_name: name.into() },
@@ -80,12 +83,12 @@ pub async fn run(args: Args) -> Result<(), Error> {
                 survey::bind(&cloud, &mut project).await?;
                 survey::templates(&cloud, &project, &inputs, route).await
             };
-            let survey = watchdog.guard(survey, Vec::new).await?;
+            let survey = front_end.wait_for(survey, Vec::new).await?;
             (survey.inspection, Source::Deployed(Box::new(inputs)), Project { app: survey.new, ..project })
         }
     };
-    let mut plan =
-        planner::plan(&inspection, source, &args.policy.policy(route, args.route.max_parallel, Purpose::Plan));
+    let policy = args.policy.policy(route, args.route.max_parallel, Purpose::Plan);
+    let mut plan = planner::plan(&inspection, source, &policy);
     if route == Route::Stack && args.inputs.s3_bucket.is_none() {
         note_needed_buckets(&mut plan, &project, &inspection);
     }
@@ -102,8 +105,8 @@ pub async fn run(args: Args) -> Result<(), Error> {
         written.map_err(|error| unwritable(&path, &error))?;
         terminal::say(&format!("wrote {}\n", safe(path.display())));
     }
-    let next = next_step(&plan, &args);
-    let shown = terminal::show(plan, args.environment.format, &args.policy, next.as_deref()).map(drop);
+    front_end.next_step = next_step(&plan, &args);
+    let shown = show_and_verify(&front_end, plan, &policy).map(drop);
     // The process ends here, and freeing a large app piece by piece only delays that.
     std::mem::forget((inspection, project));
     shown
@@ -141,7 +144,7 @@ fn next_step(plan: &Plan, args: &Args) -> Option<String> {
     let has_calls = plan
         .nodegroups
         .iter()
-        .any(|nodegroup| nodegroup.goal.is_some() && nodegroup.calls.iter().any(|call| call.deployment.is_none()));
+        .any(|nodegroup| nodegroup.goal.is_some() && nodegroup.calls.iter().any(|call| call.is_made_by_ngplan()));
     let is_whole = plan.route == Route::Direct || plan.skipped_by_prepare().is_some();
     let saved =
         args.out.as_ref().filter(|_| !matches!(plan.source, Source::Offline)).map(|path| path.display().to_string());

@@ -1,17 +1,15 @@
 //! `ngplan update`.
 
-use super::apply_direct;
 use super::args::{EnvironmentArgs, PolicyArgs, assignments};
-use super::terminal::{self, Watchdog};
+use super::front_end::Terminal;
 use crate::check::Purpose;
-use crate::cloud::{Access, Cloud};
 use crate::error::Error;
 use crate::nodegroup::{
     DesiredSize, Effect, Goal, LaunchTemplate, NodegroupName, Scaling, Settings, Taint, TaintKey, UpdateConfig,
 };
-use crate::plan::{Route, Source};
+use crate::plan::Route;
 use crate::template::parse::parse;
-use crate::{inspect, planner, survey};
+use crate::workflow::update::{preview, update};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -187,14 +185,12 @@ impl Changes {
 pub async fn run(args: Args) -> Result<(), Error> {
     let (goal, name) =
         (args.changes.goal()?, NodegroupName { cluster: args.cluster_name, nodegroup: args.nodegroup_name });
-    let (cloud, watchdog) = (args.environment.connect().await, Watchdog::start(args.policy.timeout));
-    let reading =
-        watchdog.guard(survey::read_nodegroup(&cloud.client(&Access::default()).await?, &name), Vec::new).await?;
-    let plan = planner::plan(
-        &inspect::requested(goal, reading),
-        Source::Update,
-        &args.policy.policy(Route::Direct, None, Purpose::Apply),
-    );
-    let verified = terminal::show(plan, args.environment.format, &args.policy, None)?;
-    if args.dry_run { Ok(()) } else { apply_direct::run(&cloud, &verified, args.yes, &watchdog).await }
+    let cloud = args.environment.connect().await;
+    let policy = args.policy.policy(Route::Direct, None, Purpose::Apply);
+    let mut front_end = Terminal::start(args.environment.format, &args.policy);
+    front_end.is_approved = args.yes;
+    if args.dry_run {
+        return preview(&cloud, &front_end, &name, goal, &policy).await.map(drop);
+    }
+    update(&cloud, &front_end, &name, goal, &policy).await
 }

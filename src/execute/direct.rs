@@ -54,7 +54,7 @@ impl<'a, E: Eks> DirectRun<'a, E> {
     pub fn new(verified: &Verified, client: impl Fn(&StackId) -> &'a E, progress: &'a dyn Progress) -> Self {
         let plan = verified.plan();
         let runners = plan.nodegroups.iter().enumerate().filter_map(|(index, nodegroup)| {
-            let calls: Vec<Call> = nodegroup.calls.iter().filter(|call| call.deployment.is_none()).cloned().collect();
+            let calls: Vec<Call> = nodegroup.calls.iter().filter(|call| call.is_made_by_ngplan()).cloned().collect();
             let task = Task {
                 label: label(plan, &nodegroup.address),
                 name: nodegroup.name.clone()?,

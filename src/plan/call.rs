@@ -61,3 +61,10 @@ impl Request {
         matches!(self, Self::TagResource { .. } | Self::UntagResource { .. })
     }
 }
+
+impl Call {
+    /// False for a call that CloudFormation makes during a deployment.
+    pub fn is_made_by_ngplan(&self) -> bool {
+        self.deployment.is_none()
+    }
+}

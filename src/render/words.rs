@@ -163,7 +163,7 @@ pub fn deployments_heading(plan: &Plan) -> String {
 /// The calls that ngplan makes itself.
 pub fn own_calls(plan: &Plan) -> Vec<(&Nodegroup, &Call)> {
     let calls = plan.nodegroups.iter().flat_map(|nodegroup| nodegroup.calls.iter().map(move |call| (nodegroup, call)));
-    calls.filter(|(_, call)| call.deployment.is_none() && plan.route == Route::Direct).collect()
+    calls.filter(|(_, call)| call.is_made_by_ngplan() && plan.route == Route::Direct).collect()
 }
 
 pub fn arguments(call: &Call) -> String {

@@ -1,28 +1,25 @@
-//! The commands, put together as `cli` does it, but with no files and no terminal.
+//! The user's command in a scenario. It runs the real workflows, with no files and no terminal.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::app::{self, Layout};
 use super::aws::Process;
 use super::scenario::{Command, Scenario, Side};
-use crate::check::{Purpose, Verified, verify};
-use crate::cloud::{Access, Cloud};
+use crate::check::Purpose;
 use crate::error::Error;
 use crate::execute::Progress;
-use crate::execute::direct::DirectRun;
-use crate::execute::stack::StackRun;
 use crate::nodegroup::{DesiredSize, Goal, NodegroupName, Settings};
-use crate::plan::{DeployOptions, Inputs, Plan, Route, Source, StackId};
-use crate::planner::{self, Policy};
+use crate::plan::{DeployOptions, Inputs, Plan, Route, StackId};
+use crate::planner::Policy;
 use crate::sequence::Strategy;
 use crate::target::Project;
 use crate::template::Template;
 use crate::template::app::Stack;
-use crate::{inspect, survey};
+use crate::workflow::apply::Apply;
+use crate::workflow::update::update;
+use crate::workflow::{Approval, CLEAN_UP_TIME, FrontEnd};
 
 pub struct Invocation<'a> {
     scenario: &'a Scenario,
@@ -59,27 +56,20 @@ impl<'a> Invocation<'a> {
     }
 
     pub async fn run(&self, process: &Process<'_>) -> Result<(), Error> {
-        let (mut project, saved) = (self.project.clone(), self.saved_plan.borrow().clone());
-        survey::bind(&process, &mut project).await?;
-        if self.policy.strategy.route == Route::Stack {
-            return self.deploy(process, &project, saved).await;
-        }
-        let plan = match saved {
-            Some(saved) => saved,
-            None if self.scenario.command == Command::Update => self.plan_update(process).await?,
-            None => {
-                let survey = survey::templates(&process, &project, &self.inputs, Route::Direct).await?;
-                planner::plan(&survey.inspection, Source::Deployed(Box::new(self.inputs.clone())), &self.policy)
+        let front_end = Unattended { invocation: self, process };
+        let apply = Apply { cloud: &process, front_end: &front_end, policy: &self.policy, run_id: process.id };
+        let saved = self.saved_plan.borrow().clone();
+        match (self.scenario.command, saved) {
+            (Command::Update, Some(saved)) => apply.saved_calls(saved).await.map(drop),
+            (Command::Update, None) => {
+                let (name, goal) = self.requested_update();
+                update(&process, &front_end, &name, goal, &self.policy).await
             }
-        };
-        let mut clients = BTreeMap::new();
-        for stack in plan.nodegroups.iter().map(|nodegroup| &nodegroup.address.stack) {
-            clients.insert(stack.clone(), process.client(&Access::own(stack.region.clone())).await?);
+            (_, saved) => apply.templates(self.project.clone(), &self.inputs, saved).await.map(drop),
         }
-        DirectRun::new(&self.show(plan, process)?, |stack| &clients[stack], process).run().await
     }
 
-    async fn plan_update(&self, process: &Process<'_>) -> Result<Plan, Error> {
+    fn requested_update(&self) -> (NodegroupName, Goal) {
         let stack = &self.scenario.stacks[0];
         let group = &stack.groups[0];
         let settings = |side| Settings::deserialize(group.properties.of(side)).expect("settings");
@@ -87,34 +77,50 @@ impl<'a> Invocation<'a> {
         // `--desired-size` is the size to have now.
         goal.desired_size =
             goal.desired_size.and(settings(Side::After).scaling().desired_size).map(DesiredSize::Exactly);
-        let name = NodegroupName { cluster: stack.cluster.into(), nodegroup: group.name.clone() };
-        let reading = survey::read_nodegroup(&process, &name).await?;
-        Ok(planner::plan(&inspect::requested(goal, reading), Source::Update, &self.policy))
+        (NodegroupName { cluster: stack.cluster.into(), nodegroup: group.name.clone() }, goal)
+    }
+}
+
+/// A pipeline that passes `--yes`, and that may keep the first sound plan for its later runs.
+struct Unattended<'a> {
+    invocation: &'a Invocation<'a>,
+    process: &'a Process<'a>,
+}
+
+impl FrontEnd for Unattended<'_> {
+    fn progress(&self) -> &dyn Progress {
+        self.process
     }
 
-    async fn deploy(&self, process: &Process<'_>, project: &Project, saved: Option<Plan>) -> Result<(), Error> {
-        let run = StackRun::new(&process, project, &self.inputs, &self.policy, process, process.id);
-        let (survey, plan) = run.plan().await?;
-        run.preflight(saved.as_ref().unwrap_or(&plan), &survey, &plan)?;
-        let approved = self.show(plan.clone(), process)?;
-        if !plan.deployments.iter().any(|deployment| self.policy.purpose.runs(deployment)) {
-            return Ok(());
-        }
-        let result = run.run(&approved, Some((survey, plan))).await;
-        let _ = tokio::time::timeout(Duration::from_secs(20), run.clean_up()).await;
-        result.map(drop)
-    }
-
-    fn show(&self, plan: Plan, process: &Process<'_>) -> Result<Verified, Error> {
+    fn show(&self, plan: &Plan) -> Result<(), Error> {
         for finding in &plan.findings {
-            process.line(&finding.stack.to_string(), &format!("{}: {}", finding.code, finding.message));
+            self.process.line(&finding.stack.to_string(), &format!("{}: {}", finding.code, finding.message));
         }
-        let verified = verify(plan, &self.policy.allow)?;
-        if self.scenario.saves_plan {
-            let reread = || Plan::from_json("plan.json", &verified.plan().to_json()).expect("a plan can be read back");
-            self.saved_plan.borrow_mut().get_or_insert_with(reread);
+        Ok(())
+    }
+
+    fn require_no_objection(&self, plan: &Plan) -> Result<(), Error> {
+        if self.invocation.scenario.saves_plan {
+            let reread = || Plan::from_json("plan.json", &plan.to_json()).expect("a plan can be read back");
+            self.invocation.saved_plan.borrow_mut().get_or_insert_with(reread);
         }
-        Ok(verified)
+        Ok(())
+    }
+
+    async fn approve(&self, _: &Plan) -> Result<Approval, Error> {
+        Ok(Approval::GivenInAdvance)
+    }
+
+    async fn wait_for<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+        _: impl Fn() -> Vec<String>,
+    ) -> Result<T, Error> {
+        Box::pin(work).await
+    }
+
+    async fn clean_up(&self, work: impl Future<Output = ()>) {
+        let _ = tokio::time::timeout(CLEAN_UP_TIME, work).await;
     }
 }
 

@@ -8,7 +8,7 @@ use crate::nodegroup::{DesiredSize, Goal, Scaling, Settings};
 use crate::plan::{Code, ConfigRequest, Finding, Nodegroup, Plan, Request, VersionRequest};
 
 pub fn audit(plan: &Plan, nodegroup: &Nodegroup, goal: &Goal) -> Audit {
-    let own = nodegroup.calls.iter().filter(|call| call.deployment.is_none());
+    let own = nodegroup.calls.iter().filter(|call| call.is_made_by_ngplan());
     let requests: Vec<&Request> = own.map(|call| &call.request).collect();
     require(requests.is_sorted_by_key(|request| !request.is_tagging()), || "is tagged after an update".into())?;
     let Some(observed) = &nodegroup.observed else {

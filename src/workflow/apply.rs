@@ -1,0 +1,134 @@
+//! Prepares or applies templates, a change set or a saved plan.
+
+use std::collections::BTreeSet;
+
+use super::calls::make_calls;
+use super::{Approval, FrontEnd, saved, show_and_verify};
+use crate::cloud::Cloud;
+use crate::error::Error;
+use crate::execute::stack::{Finish, StackRun};
+use crate::plan::{Code, Inputs, Plan, Route, Source};
+use crate::planner::{self, Policy};
+use crate::survey;
+use crate::target::Project;
+
+pub struct Apply<'a, C, F> {
+    pub cloud: &'a C,
+    pub front_end: &'a F,
+    pub policy: &'a Policy,
+    /// Tells this run's change sets from those of any other.
+    pub run_id: u64,
+}
+
+/// How a run ended that did not fail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// On the direct route, every nodegroup has reached its goal.
+    CallsMade,
+    Deployed,
+    /// CloudFormation found nothing to change in any change set.
+    ChangeSetsEmpty,
+    /// The plan has no deployment.
+    Unchanged,
+    /// The user's own deployment does all of it.
+    NothingToPrepare,
+    /// The same, as far as the templates could be inspected.
+    NothingInspectedToPrepare,
+}
+
+impl<C: Cloud, F: FrontEnd> Apply<'_, C, F> {
+    /// Compares the user's templates with what is deployed. With a `saved` plan, it does no more than that plan shows.
+    pub async fn templates(&self, mut project: Project, inputs: &Inputs, saved: Option<Plan>) -> Result<Ending, Error> {
+        require_clear_choice(&project, inputs)?;
+        self.front_end.wait_for(survey::bind(self.cloud, &mut project), Vec::new).await?;
+        if let Some(saved) = &saved {
+            saved::require_same_stacks(saved, &project)?;
+        }
+        if self.policy.strategy.route == Route::Stack {
+            return self.deploy(&project, inputs, saved.as_ref()).await;
+        }
+        let survey = survey::templates(self.cloud, &project, inputs, Route::Direct);
+        let survey = self.front_end.wait_for(survey, Vec::new).await?;
+        let plan = match saved {
+            Some(saved) => {
+                saved::require_same_templates(&saved, &survey)?;
+                saved
+            }
+            None => planner::plan(&survey.inspection, Source::Deployed(Box::new(inputs.clone())), self.policy),
+        };
+        self.call_eks(plan).await
+    }
+
+    /// Makes the calls that a change set stands for. The change set itself is not executed.
+    pub async fn change_set(&self, stack_name: &str, name: &str) -> Result<Ending, Error> {
+        let inspection = survey::change_set(self.cloud, stack_name, name, true);
+        let inspection = self.front_end.wait_for(inspection, Vec::new).await?;
+        let source = Source::ChangeSet { stack_name: stack_name.into(), change_set_name: name.into() };
+        self.call_eks(planner::plan(&inspection, source, self.policy)).await
+    }
+
+    /// Runs a saved plan that was made from a change set or for one nodegroup.
+    pub async fn saved_calls(&self, saved: Plan) -> Result<Ending, Error> {
+        self.front_end.wait_for(saved::require_same_target(self.cloud, &saved), Vec::new).await?;
+        let plan = self.front_end.wait_for(saved::as_direct(self.cloud, saved, self.policy), Vec::new).await?;
+        self.call_eks(plan).await
+    }
+
+    async fn call_eks(&self, plan: Plan) -> Result<Ending, Error> {
+        let verified = show_and_verify(self.front_end, plan, self.policy)?;
+        make_calls(self.cloud, self.front_end, &verified).await?;
+        Ok(Ending::CallsMade)
+    }
+
+    async fn deploy(&self, project: &Project, inputs: &Inputs, saved: Option<&Plan>) -> Result<Ending, Error> {
+        let run = StackRun::new(self.cloud, project, inputs, self.policy, self.front_end.progress(), self.run_id);
+        let (survey, mut plan) = self.front_end.wait_for(run.plan(), Vec::new).await?;
+        if let Some(saved) = saved {
+            plan.accept_as(saved);
+        }
+        run.preflight(saved.unwrap_or(&plan), &survey, &plan)?;
+        let approved = show_and_verify(self.front_end, plan.clone(), self.policy)?;
+        if !plan.deployments.iter().any(|deployment| self.policy.purpose.runs(deployment)) {
+            return Ok(ending_without_deployment(&plan));
+        }
+        let still_current = match self.front_end.approve(approved.plan()).await? {
+            Approval::GivenInAdvance => Some((survey, plan)),
+            Approval::GivenWhenAsked => None,
+        };
+        let finish = self.front_end.wait_for(run.run(&approved, still_current), || run.summary()).await;
+        self.front_end.clean_up(run.clean_up()).await;
+        Ok(match finish? {
+            Finish::Deployed => Ending::Deployed,
+            Finish::NothingToDo => Ending::ChangeSetsEmpty,
+        })
+    }
+}
+
+fn ending_without_deployment(plan: &Plan) -> Ending {
+    if plan.deployments.is_empty() {
+        Ending::Unchanged
+    } else if plan.findings.iter().any(|finding| finding.code == Code::NotInspected) {
+        Ending::NothingInspectedToPrepare
+    } else {
+        Ending::NothingToPrepare
+    }
+}
+
+/// Writing to every stage of an app has to be asked for, and two artifacts for one stack would undo each other.
+fn require_clear_choice(project: &Project, inputs: &Inputs) -> Result<(), Error> {
+    let selected = project.app.roots().filter(|stack| stack.selected);
+    let stages: BTreeSet<&str> = selected.filter_map(|stack| stack.stage.as_deref()).collect();
+    if stages.len() > 1 && inputs.stacks.is_empty() {
+        let problem = format!("this would write to several stages: {}", Vec::from_iter(stages).join(", "));
+        return Err(
+            Error::usage(problem).remedy("choose with --stacks, such as --stacks 'Prod/*', or --stacks '*' for all")
+        );
+    }
+    if project.has_duplicates {
+        let duplicates = project.findings.iter().filter(|finding| finding.code == Code::CrossStageDependency);
+        return Err(Error::usage("two artifacts deploy to one stack")
+            .details(duplicates.map(|finding| finding.message.clone()))
+            .remedy("choose one by its display name with --stacks"));
+    }
+    Ok(())
+}
