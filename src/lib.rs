@@ -8,10 +8,12 @@
 
 mod arn;
 mod aws;
+mod change_set;
 mod check;
 #[cfg(feature = "cli")]
 mod cli;
 mod cloud;
+mod custom_properties;
 mod custom_resource;
 mod diagnosis;
 mod digest;
@@ -36,7 +38,6 @@ mod template;
 #[cfg(any(feature = "cli", test))]
 mod workflow;
 
-pub use aws::Provider;
 #[cfg(feature = "cli")]
 pub use cli::run_cli;
-pub use custom_resource::Host;
+pub use custom_resource::{Host, Provider};

@@ -3,7 +3,7 @@
 use aws_sdk_cloudformation::operation::describe_change_set::DescribeChangeSetOutput;
 use aws_sdk_cloudformation::types as sdk;
 
-use crate::inspect::change_set::page::{ChangeSetPage, Detail, Entry, ResourceChange, Tag, Target};
+use crate::change_set::{ChangeSetPage, Detail, Entry, ResourceChange, Tag, Target};
 
 fn text(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use aws_sdk_cloudformation::types as sdk;
 
 use super::{Client, all_pages, change_set, incomplete};
+use crate::change_set::ChangeSetPage;
 use crate::cloud::{
     ChangeSetSummary, DeployedResource, DeployedStack, NewChangeSet, Reply, RollbackTriggers, StackEvent, StackStatus,
     Stacks, TemplateLocation,
 };
-use crate::inspect::ChangeSetPage;
 
 fn status(status: Option<impl ToString>) -> StackStatus {
     StackStatus(status.map(|status| status.to_string()).unwrap_or_default())

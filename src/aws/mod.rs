@@ -9,7 +9,6 @@ mod eks;
 mod eks_settings;
 #[cfg(feature = "cli")]
 mod identity;
-mod provider;
 #[cfg(feature = "cli")]
 mod role;
 #[cfg(feature = "cli")]
@@ -33,7 +32,6 @@ use tokio::time::Instant;
 use crate::cloud::{AwsError, ErrorKind, Reply};
 #[cfg(feature = "cli")]
 pub use accounts::Accounts;
-pub use provider::Provider;
 use unmodelled::Service;
 
 /// The clients of one region and identity.
@@ -55,7 +53,7 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(15);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(35);
 
 /// The SDK's usual configuration, with more patience for throttling, and none for a connection that hangs.
-fn config_loader() -> ConfigLoader {
+pub fn config_loader() -> ConfigLoader {
     let attempts = std::env::var("AWS_MAX_ATTEMPTS").ok().and_then(|text| text.parse().ok()).filter(|&n| n > 0);
     let retry = RetryConfig::standard()
         .with_max_attempts(attempts.unwrap_or(8))
@@ -67,7 +65,7 @@ fn config_loader() -> ConfigLoader {
 }
 
 impl Client {
-    fn new(config: &SdkConfig, pace: Rc<Pace>) -> Self {
+    pub fn new(config: &SdkConfig, pace: Rc<Pace>) -> Self {
         Self {
             eks: aws_sdk_eks::Client::new(config),
             cloudformation: aws_sdk_cloudformation::Client::new(config),
@@ -83,7 +81,7 @@ impl Client {
 
 /// One overall request rate. AWS publishes none for these APIs; this one stays within 40 a second.
 #[derive(Default)]
-struct Pace {
+pub struct Pace {
     next: Cell<Option<Instant>>,
 }
 

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::args::{SourceArgs, assignments};
 use super::inputs::InputArgs;
+use crate::change_set::ChangeSetPage;
 use crate::error::Error;
-use crate::inspect::{self, ChangeSetPage, Context, Inspection, change_set};
+use crate::inspect::{self, Context, Inspection, change_set};
 use crate::plan::{Code, Finding, Inputs, Severity, StackId, TagRule};
 use crate::source::{self, Naming, Selection, parameters, read_text};
 use crate::target::Project;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Reply;
-use crate::inspect::ChangeSetPage;
+use crate::change_set::ChangeSetPage;
 
 /// A stack or change set is named by its name or its ARN.
 pub trait Stacks {

@@ -8,6 +8,7 @@ mod converge;
 mod guard;
 mod leg;
 mod properties;
+mod provider;
 mod request;
 mod response;
 mod response_url;
@@ -20,6 +21,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value as Json;
 
 pub use leg::handle;
+pub use provider::Provider;
 
 /// What one invocation needs of Lambda and the network. An error must not hold the response URL.
 #[allow(async_fn_in_trait, reason = "the function runs on one thread")]

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::nodegroup::custom::{Options, is_updatable};
+use crate::custom_properties::{Options, is_updatable};
 use crate::nodegroup::{NodegroupName, Settings};
 
 /// What could be read, and what is wrong with the rest.

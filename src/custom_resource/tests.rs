@@ -7,11 +7,11 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value as Json, json};
 
 use super::{Host, handle};
+use crate::change_set::ChangeSetPage;
 use crate::cloud::{
     ChangeSetSummary, DeployedResource, DeployedStack, Eks, LaunchTemplateData, LaunchTemplates, NewChangeSet, Reply,
     StackEvent, Stacks, Update,
 };
-use crate::inspect::ChangeSetPage;
 use crate::nodegroup::{Cluster, LaunchTemplate, LaunchTemplateVersions, Live, NodegroupName};
 use crate::plan::Request;
 

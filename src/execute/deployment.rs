@@ -3,11 +3,12 @@
 use super::gate::{Gate, Sight};
 use super::stack::StackRun;
 use super::watch::{Ending, version, watch};
+use crate::change_set::ChangeSetPage;
+use crate::change_set::is_placeholder;
 use crate::check::Verified;
 use crate::cloud::{Cloud, DeployedStack, ErrorKind, NewChangeSet, Reply, Stacks};
 use crate::error::{Error, Outcome};
-use crate::inspect::change_set::page::is_placeholder;
-use crate::inspect::{ChangeSetPage, Diff, Inspection, change_set, drift};
+use crate::inspect::{Diff, Inspection, change_set, drift};
 use crate::plan::{Action, Code, Deployment, StackId};
 use crate::shell;
 use crate::survey::doctor::failures;

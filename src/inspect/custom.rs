@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::diff::{Diff, declared_name};
 use super::native::{Surroundings, properties};
 use super::{live, secrets};
-use crate::nodegroup::custom::{Options, is_updatable};
+use crate::custom_properties::{Options, is_updatable};
 use crate::nodegroup::{Goal, NodegroupName, Property, Reading};
 use crate::plan::{Address, Code, Kind, Order};
 use crate::template::evaluate::Resource;

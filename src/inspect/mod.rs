@@ -21,7 +21,6 @@ use std::collections::BTreeSet;
 
 use crate::plan::{Address, Binding, Finding, OtherResource, StackId};
 use crate::template::intermediate::HeldValues;
-pub use change_set::page::ChangeSetPage;
 pub use cycles::{Cycle, Dependency, cycles_in};
 pub use diff::{Diff, Presence};
 pub use drift::{Drift, drift};

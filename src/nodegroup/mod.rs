@@ -1,15 +1,14 @@
-//! Nodegroups: their properties, their settings, and what a set of changes amounts to.
+//! Nodegroups: their properties, their settings, their live state and the goal of an update.
 
-mod classify;
-pub mod custom;
 mod goal;
+mod kind;
 mod live;
 mod property;
 pub mod release;
 mod settings;
 
-pub use classify::classify;
 pub use goal::{DesiredSize, Goal};
+pub use kind::Kind;
 pub use live::{Cluster, LaunchTemplateVersions, Live, NodegroupName, Placement, Reading, Status};
 pub use property::Property;
 pub use settings::{

@@ -1,6 +1,7 @@
 //! The plan format. Doc comments here become the descriptions in its JSON Schema.
 
 mod call;
+mod classify;
 mod finding;
 mod shown;
 mod source;
@@ -14,8 +15,10 @@ use serde_json::Value as Json;
 use serde_with::skip_serializing_none;
 
 use crate::input::InputError;
+pub use crate::nodegroup::Kind;
 use crate::nodegroup::{Goal, NodegroupName, Property, Settings};
 pub use call::{Call, ConfigRequest, Request, VersionRequest};
+pub use classify::classify;
 pub use finding::{Code, Edge, Finding, Severity};
 pub use shown::Shown;
 pub use source::{Binding, DeployOptions, Inputs, Source, TagRule};
@@ -141,16 +144,6 @@ pub struct Roll {
     pub forced: bool,
     /// A rough estimate.
     pub minutes: Option<i32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Kind {
-    Version,
-    Config,
-    Tags,
-    Replacement,
 }
 
 #[skip_serializing_none]

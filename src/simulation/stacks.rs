@@ -8,11 +8,11 @@ use serde_json::{Value as Json, json};
 
 use super::aws::{Process, items, seconds, text};
 use crate::arn::S3Object;
+use crate::change_set::ChangeSetPage;
 use crate::cloud::{
     ChangeSetSummary, DeployedResource, DeployedStack, Encryption, ErrorKind, NewChangeSet, Reply, StackEvent,
     StackStatus, Stacks, Storage, TemplateLocation,
 };
-use crate::inspect::ChangeSetPage;
 
 fn required(value: &Json) -> String {
     text(value).expect("the answer has this member")

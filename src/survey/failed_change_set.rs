@@ -1,8 +1,8 @@
 //! Why a change set failed. Its own reason may only point at a nested change set, or at DescribeEvents.
 
+use crate::change_set::ChangeSetPage;
 use crate::cloud::{Reply, Stacks};
 use crate::error::Error;
-use crate::inspect::ChangeSetPage;
 
 /// CloudFormation nests five deep at most. The bound ends a loop of ids.
 const MOST_CHANGE_SETS: usize = 64;

@@ -1,7 +1,6 @@
 //! Inspects a change set. The view with values can leave out a real change, so both views count.
 
 mod nodegroup;
-pub mod page;
 mod replacement;
 mod views;
 
@@ -10,6 +9,7 @@ use std::collections::BTreeMap;
 use super::diff::{Diff, UnfollowedTemplate};
 use super::{Inspection, StackDiff, live};
 use crate::arn::{account_of, region_of};
+use crate::change_set::ChangeSetPage;
 use crate::input::InputError;
 use crate::nodegroup::release::Minor;
 use crate::nodegroup::{NodegroupName, Property, Reading};
@@ -17,7 +17,6 @@ use crate::plan::{Action, Address, Binding, Code, Finding, OtherResource, Severi
 use crate::template::compare::differences;
 use crate::template::resource_types::{CUSTOM_UPDATE, LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, stable_type};
 use crate::template::value::{Movement, Value};
-use page::ChangeSetPage;
 pub use replacement::DoubtedReplacement;
 use views::{Merged, Views};
 

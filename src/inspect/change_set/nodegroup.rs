@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::page::Detail;
 use super::replacement;
 use super::views::{Merged, Views};
+use crate::change_set::Detail;
 use crate::nodegroup::Property;
 use crate::plan::Kind;
 use crate::template::compare::launch_template::DATA;

@@ -3,8 +3,8 @@
 //! CloudFormation says it of a property that is only respelt, and of one that a nested stack takes from a sibling's
 //! output, whether or not the value changes.
 
-use super::page::Detail;
 use super::views::{Merged, Views};
+use crate::change_set::Detail;
 use crate::template::compare::differences;
 
 /// A resource that the change set calls replaced, although its values are equal or not known.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::page::{ChangeSetPage, Detail, ResourceChange};
+use crate::change_set::{ChangeSetPage, Detail, ResourceChange};
 use crate::input::InputError;
 use crate::template::value::Value;
 

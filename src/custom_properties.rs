@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::Property;
+use crate::nodegroup::Property;
 use crate::plan::{Code, Kind, Order};
 
 const OWN_PROPERTIES: [&str; 6] = ["ServiceToken", "ServiceTimeout", "ClusterName", "NodegroupName", "Order", "Allow"];

@@ -3,8 +3,8 @@
 use aws_config::SdkConfig;
 use serde_json::Value as Json;
 
-use super::{Client, config_loader};
-use crate::custom_resource::{Host, handle};
+use super::{Host, handle};
+use crate::aws::{Client, config_loader};
 
 /// Serves `Custom::NodegroupUpdate` with the AWS identity of the environment.
 #[non_exhaustive]

@@ -1,6 +1,6 @@
 //! What a nodegroup's changes amount to.
 
-use crate::plan::{Change, Classification, Kind};
+use super::{Change, Classification, Kind};
 
 /// The classification, and whether it stands however the uncertain changes turn out.
 pub fn classify<'a>(changes: impl Iterator<Item = &'a Change> + Clone) -> (Classification, bool) {
