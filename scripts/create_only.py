@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrites src/template/create_only.txt from AWS's resource schemas, which cfn-lint ships.
+"""Rewrites src/model/template/create_only.txt from AWS's resource schemas, which cfn-lint ships.
 
     python3 -m venv /tmp/venv && /tmp/venv/bin/pip install --upgrade cfn-lint
     /tmp/venv/bin/python scripts/create_only.py
@@ -13,7 +13,7 @@ from typing import Any
 
 Schema = dict[str, Any]
 
-TABLE = Path(__file__).resolve().parent.parent / "src/template/create_only.txt"
+TABLE = Path(__file__).resolve().parent.parent / "src/model/template/create_only.txt"
 
 HEADER = """\
 # What replaces a resource of each type. scripts/create_only.py generates this file: do not edit it.

@@ -6,38 +6,14 @@
 // The Lambda builds without the command line, and so uses only part of the crate.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-mod arn;
-mod aws;
-mod change_set;
-mod check;
-#[cfg(feature = "cli")]
-mod cli;
-mod cloud;
-mod custom_properties;
-mod custom_resource;
-mod diagnosis;
-mod digest;
-mod error;
-mod execute;
-mod input;
-mod inspect;
-mod nodegroup;
-mod plan;
-mod planner;
-#[cfg(feature = "cli")]
-mod render;
-mod sequence;
-mod shell;
+mod front_end;
+mod model;
+mod planning;
+mod sdk;
 #[cfg(test)]
-mod simulation;
-#[cfg(feature = "cli")]
-mod source;
-mod survey;
-mod target;
-mod template;
-#[cfg(any(feature = "cli", test))]
+mod simulation_tests;
 mod workflow;
 
 #[cfg(feature = "cli")]
-pub use cli::run_cli;
-pub use custom_resource::{Host, Provider};
+pub use front_end::cli::run_cli;
+pub use front_end::custom_resource::{Host, Provider};

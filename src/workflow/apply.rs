@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use super::calls::make_calls;
 use super::{Approval, FrontEnd, saved, show_and_verify};
-use crate::cloud::Cloud;
-use crate::error::Error;
-use crate::execute::stack::{Finish, StackRun};
-use crate::plan::{Code, Inputs, Plan, Route, Source};
-use crate::planner::{self, Policy};
-use crate::survey;
-use crate::target::Project;
+use crate::model::error::Error;
+use crate::model::plan::{Code, Inputs, Plan, Route, Source};
+use crate::planning::{self, Policy};
+use crate::workflow::cloud::Cloud;
+use crate::workflow::execute::stack::{Finish, StackRun};
+use crate::workflow::project::Project;
+use crate::workflow::survey;
 
 pub struct Apply<'a, C, F> {
     pub cloud: &'a C,
@@ -54,7 +54,7 @@ impl<C: Cloud, F: FrontEnd> Apply<'_, C, F> {
                 saved::require_same_templates(&saved, &survey)?;
                 saved
             }
-            None => planner::plan(&survey.inspection, Source::Deployed(Box::new(inputs.clone())), self.policy),
+            None => planning::plan(&survey.inspection, Source::Deployed(Box::new(inputs.clone())), self.policy),
         };
         self.call_eks(plan).await
     }
@@ -64,7 +64,7 @@ impl<C: Cloud, F: FrontEnd> Apply<'_, C, F> {
         let inspection = survey::change_set(self.cloud, stack_name, name, true);
         let inspection = self.front_end.wait_for(inspection, Vec::new).await?;
         let source = Source::ChangeSet { stack_name: stack_name.into(), change_set_name: name.into() };
-        self.call_eks(planner::plan(&inspection, source, self.policy)).await
+        self.call_eks(planning::plan(&inspection, source, self.policy)).await
     }
 
     /// Runs a saved plan that was made from a change set or for one nodegroup.

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::FrontEnd;
-use crate::check::Verified;
-use crate::cloud::{Access, Cloud};
-use crate::error::Error;
-use crate::execute::direct::DirectRun;
-use crate::plan::{Call, Nodegroup, Source, StackId};
-use crate::survey::require_account;
+use crate::model::error::Error;
+use crate::model::plan::{Call, Nodegroup, Source, StackId};
+use crate::planning::check::Verified;
+use crate::workflow::cloud::{Access, Cloud};
+use crate::workflow::execute::direct::DirectRun;
+use crate::workflow::survey::require_account;
 
 /// The CDK's roles may not call EKS, so the calls are always the user's own.
 pub fn access(stack: &StackId) -> Access {

@@ -1,15 +1,15 @@
 //! Whether a saved plan is still for the account, region, stacks and values that this run finds.
 
 use super::calls::access;
-use crate::cloud::Cloud;
-use crate::error::{Error, Outcome};
-use crate::execute::coverage::{require_covered, require_same_inputs, require_same_ssm_values};
-use crate::execute::next::moved_value;
-use crate::plan::{Binding, Plan, Route, Source};
-use crate::planner::{self, Policy};
-use crate::survey::{self, Survey, find_stack, require_account};
-use crate::target::Project;
-use crate::template::app::App;
+use crate::model::error::{Error, Outcome};
+use crate::model::plan::{Binding, Plan, Route, Source};
+use crate::model::template::app::App;
+use crate::planning::{self, Policy};
+use crate::workflow::cloud::Cloud;
+use crate::workflow::execute::coverage::{require_covered, require_same_inputs, require_same_ssm_values};
+use crate::workflow::execute::next::moved_value;
+use crate::workflow::project::Project;
+use crate::workflow::survey::{self, Survey, find_stack, require_account};
 
 /// `project` has been given its account and region.
 pub fn require_same_stacks(saved: &Plan, project: &Project) -> Result<(), Error> {
@@ -61,7 +61,7 @@ pub async fn as_direct(cloud: &impl Cloud, saved: Plan, policy: &Policy) -> Resu
         return Ok(saved);
     };
     let inspection = survey::change_set(cloud, stack_name, change_set_name, true).await?;
-    let mut plan = planner::plan(&inspection, saved.source.clone(), policy);
+    let mut plan = planning::plan(&inspection, saved.source.clone(), policy);
     plan.accept_as(&saved);
     require_covered(&saved, &plan, &App::default())?;
     for now in &plan.nodegroups {

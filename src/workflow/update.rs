@@ -2,13 +2,14 @@
 
 use super::calls::make_calls;
 use super::{FrontEnd, show_and_verify};
-use crate::check::Verified;
-use crate::cloud::{Access, Cloud};
-use crate::error::Error;
-use crate::nodegroup::{Goal, NodegroupName};
-use crate::plan::Source;
-use crate::planner::{self, Policy};
-use crate::{inspect, survey};
+use crate::model::error::Error;
+use crate::model::nodegroup::{Goal, NodegroupName};
+use crate::model::plan::Source;
+use crate::planning::check::Verified;
+use crate::planning::inspect;
+use crate::planning::{self, Policy};
+use crate::workflow::cloud::{Access, Cloud};
+use crate::workflow::survey;
 
 /// Shows the calls, and makes none.
 pub async fn preview(
@@ -20,7 +21,7 @@ pub async fn preview(
 ) -> Result<Verified, Error> {
     let client = cloud.client(&Access::default()).await?;
     let reading = front_end.wait_for(survey::read_nodegroup(&client, name), Vec::new).await?;
-    let plan = planner::plan(&inspect::requested(goal, reading), Source::Update, policy);
+    let plan = planning::plan(&inspect::requested(goal, reading), Source::Update, policy);
     show_and_verify(front_end, plan, policy)
 }
 

@@ -183,7 +183,7 @@ fn each_command_makes_do_with_its_row_of_the_permissions_page() {
 #[test]
 fn the_permissions_page_names_every_call_in_the_source() {
     let (page, source) =
-        (read("docs/permissions.md"), files_in("src/aws").iter().map(|it| read(it)).collect::<String>());
+        (read("docs/permissions.md"), files_in("src/sdk").iter().map(|it| read(it)).collect::<String>());
     let is_action = |text: &&str| {
         ["cloudformation:", "ec2:", "eks:", "s3:", "ssm:", "sts:"]
             .iter()

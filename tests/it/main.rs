@@ -17,6 +17,7 @@ mod identity;
 mod inspection;
 mod launch_template_edits;
 mod launch_templates;
+mod layers;
 mod limits;
 mod no_false_success;
 mod purity;

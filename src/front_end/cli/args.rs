@@ -1,0 +1,192 @@
+//! Flags that several commands share.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::{Arg, Args, ValueEnum};
+
+use crate::model::error::{Error, Outcome};
+use crate::model::plan::{Classification, Code, Nodegroup, Nodes, Order, Plan, Route};
+use crate::planning::Policy;
+use crate::planning::check::Purpose;
+use crate::planning::sequence::Strategy;
+use crate::sdk::Accounts;
+
+/// For commands that refuse these flags, and say what to do instead.
+pub fn hide_offline(arg: Arg) -> Arg {
+    let id = arg.get_id().as_str();
+    let is_offline = id.starts_with("from") || matches!(id, "first_deploy" | "change_set_file");
+    if is_offline { arg.hide(true) } else { arg }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Source")]
+pub struct SourceArgs {
+    /// The new template, folder of templates, or CDK cloud assembly
+    #[arg(help_heading = None, value_name = "NEW", group = "new")]
+    pub path: Option<PathBuf>,
+    /// NEW, as `aws cloudformation deploy` names it
+    #[arg(long, value_name = "FILE", group = "new")]
+    template_file: Option<PathBuf>,
+    /// Compare with this old template, folder or assembly, offline
+    #[arg(long, value_name = "OLD", requires = "new")]
+    pub from: Option<PathBuf>,
+    /// Compare with nothing, offline
+    #[arg(long, requires = "new", conflicts_with = "from")]
+    pub first_deploy: bool,
+    /// Saved output of describe-change-set, offline; repeat it for pages, both views and nested change sets
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["new", "change_set_name"])]
+    pub change_set_file: Vec<PathBuf>,
+    /// The stack of a single template or a change set
+    #[arg(long, value_name = "NAME")]
+    pub stack_name: Option<String>,
+    /// An existing change set of that stack
+    #[arg(long, value_name = "NAME", requires = "stack_name", conflicts_with = "new")]
+    pub change_set_name: Option<String>,
+    /// Only the stacks whose name or CDK display name matches
+    #[arg(long, value_name = "GLOB", requires = "new")]
+    pub stacks: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Policy")]
+pub struct RouteArgs {
+    /// `stack`: CloudFormation calls EKS, in consecutive deployments. `direct`: ngplan does [default: stack; an
+    /// existing change set is applied by the direct route]
+    #[arg(long, value_name = "stack|direct", hide_possible_values = true)]
+    pub route: Option<Route>,
+    /// How many nodegroups may roll at once [default: no limit]
+    #[arg(long, value_name = "N")]
+    pub max_parallel: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Policy")]
+pub struct PolicyArgs {
+    /// Which side of the roll config goes on: `config-first`, `version-first`, or `auto`, which puts what shrinks or
+    /// evicts after it and the rest before [default: auto]
+    #[arg(long, hide_possible_values = true)]
+    pub order: Option<Order>,
+    /// Accept a finding; `ngplan explain` lists the codes
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parse_code)]
+    pub allow: Vec<Code>,
+    /// Exit 4, and write nothing, on `combined`, `roll`, `replacement`, `uncertain` or a finding's code
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    pub fail_on: Vec<FailOn>,
+    /// Stop waiting after this long, such as 90m; AWS goes on [default: no limit]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Environment")]
+pub struct EnvironmentArgs {
+    /// The AWS region
+    #[arg(long)]
+    pub region: Option<String>,
+    /// The AWS profile
+    #[arg(long)]
+    pub profile: Option<String>,
+    /// The form of the result on stdout
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Copy, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Trait {
+    Combined,
+    Roll,
+    Replacement,
+    Uncertain,
+}
+
+#[derive(Clone, Copy)]
+pub enum FailOn {
+    Trait(Trait),
+    Finding(Code),
+}
+
+pub fn parse_code(text: &str) -> Result<Code, String> {
+    text.parse().map_err(|_| "no finding has this code; `ngplan explain` lists them".into())
+}
+
+impl FromStr for FailOn {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text.parse().map(Self::Trait).or_else(|_| text.parse().map(Self::Finding));
+        parsed.map_err(|_| "give combined, roll, replacement, uncertain, or a code that `ngplan explain` lists")
+    }
+}
+
+impl Trait {
+    fn is_of(self, nodegroup: &Nodegroup) -> bool {
+        match self {
+            Self::Combined => nodegroup.classification == Classification::Combined && !nodegroup.custom_resource,
+            Self::Roll => nodegroup.nodes == Nodes::Rolled,
+            Self::Replacement => nodegroup.nodes == Nodes::Replaced,
+            Self::Uncertain => !nodegroup.certain,
+        }
+    }
+}
+
+impl SourceArgs {
+    pub fn new_side(&self) -> Option<&Path> {
+        self.path.as_deref().or(self.template_file.as_deref())
+    }
+}
+
+impl PolicyArgs {
+    pub fn policy(&self, route: Route, max_parallel: Option<NonZeroUsize>, purpose: Purpose) -> Policy {
+        Policy {
+            strategy: Strategy { route, order: self.order.unwrap_or_default(), max_parallel },
+            allow: self.allow.clone(),
+            purpose,
+        }
+    }
+
+    pub fn require_no_match(&self, plan: &Plan) -> Result<(), Error> {
+        let matches = self.fail_on.iter().filter_map(|&condition| match condition {
+            FailOn::Trait(what) => {
+                let nodegroup = plan.nodegroups.iter().find(|n| what.is_of(n)).map(|n| n.address.to_string());
+                let gap = plan.gaps().find(|gap| matches!(what, Trait::Uncertain) && !gap.allowed);
+                nodegroup.or(gap.map(|gap| gap.code.to_string())).map(|place| format!("{what} ({place})"))
+            }
+            FailOn::Finding(code) => {
+                plan.findings.iter().find(|f| f.code == code && !f.allowed).map(|_| code.to_string())
+            }
+        });
+        let matches: Vec<String> = matches.collect();
+        if matches.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::new(Outcome::FailOn, format!("--fail-on matched: {}", matches.join(", "))))
+        }
+    }
+}
+
+impl EnvironmentArgs {
+    pub async fn connect(&self) -> Accounts {
+        let warn = |text: &str| super::terminal::say(&format!("warning: {}\n", crate::front_end::render::safe(text)));
+        Accounts::load(self.region.clone(), self.profile.clone(), warn).await
+    }
+}
+
+/// Parsed here and not by clap, whose error would repeat what may be a secret.
+pub fn assignments(flag: &str, given: &[String]) -> Result<BTreeMap<String, String>, Error> {
+    let pair = |text: &String| {
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).map(|(key, value)| (key.into(), value.into()))
+    };
+    given.iter().map(pair).collect::<Option<_>>().ok_or_else(|| Error::usage(format!("{flag} takes KEY=VALUE")))
+}

@@ -1,0 +1,215 @@
+//! The flags that say what a deployment is given, and the `Inputs` that they make.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::args::{SourceArgs, assignments};
+use super::lists::{self, Overrides};
+use crate::model::error::Error;
+use crate::model::plan::{DeployOptions, Inputs, TagRule};
+use crate::model::template::app::App;
+use crate::workflow::files::{parameters, read_text};
+
+#[derive(Args)]
+#[command(next_help_heading = "Inputs")]
+pub struct InputArgs {
+    /// A parameter, or STACK:KEY=VALUE for one stack's; one left out keeps its deployed value
+    #[arg(long, value_name = "KEY=VALUE")]
+    parameter: Vec<String>,
+    /// The same, as `cdk deploy` spells it
+    #[arg(long, value_name = "KEY=VALUE")]
+    parameters: Vec<String>,
+    /// Parameters as in `aws cloudformation deploy`: several, JSON or file://FILE; an undeclared one is passed over
+    #[arg(long, value_name = "KEY=VALUE", num_args = 0.., overrides_with = "parameter_overrides")]
+    parameter_overrides: Option<Vec<String>>,
+    /// Parameters as the AWS CLI's list, a list of KEY=VALUE, or a CodePipeline template configuration
+    #[arg(long, value_name = "FILE")]
+    parameters_file: Option<PathBuf>,
+    /// A parameter of the old side
+    #[arg(long, value_name = "KEY=VALUE", requires = "from")]
+    pub from_parameter: Vec<String>,
+    /// The parameters of the old side
+    #[arg(long, value_name = "FILE", requires = "from")]
+    pub from_parameters_file: Option<PathBuf>,
+    /// A stack tag; one left out keeps its deployed value
+    #[arg(long, value_name = "KEY=VALUE", requires = "new")]
+    tag: Vec<String>,
+    /// All the stack's tags, as in `aws cloudformation deploy` and `cdk deploy`; one left out is removed
+    #[arg(long, short, value_name = "KEY=VALUE", num_args = 0..)]
+    tags: Option<Vec<String>>,
+    /// Take the tags of the manifest, the parameters file and --tag as all the stack's tags, as `cdk deploy` does
+    #[arg(long)]
+    exact_tags: bool,
+    /// A stack tag of the old side
+    #[arg(long, value_name = "KEY=VALUE", requires = "from")]
+    pub from_tag: Vec<String>,
+    /// A deployed stack tag to remove
+    #[arg(long, value_name = "KEY", requires = "new")]
+    remove_tag: Vec<String>,
+    /// Take this nodegroup's launch template to get a new version, for a reason that ngplan cannot see
+    #[arg(long, value_name = "LOGICAL_ID", requires = "new")]
+    expect_roll: Vec<String>,
+    /// Capabilities to grant, besides those that the stack has
+    #[arg(long, value_name = "CAPABILITY", num_args = 0.., value_delimiter = ',', hide_possible_values = true,
+          value_parser = ["CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND"])]
+    capabilities: Vec<String>,
+    /// The role that CloudFormation deploys with, instead of the stack's
+    #[arg(long, value_name = "ARN")]
+    role_arn: Option<String>,
+    /// The SNS topics for the stack's events, instead of those that it has
+    #[arg(long, value_name = "ARN", num_args = 0..)]
+    notification_arns: Option<Vec<String>>,
+    /// A bucket for templates over 51,200 bytes and for held nested templates
+    #[arg(long, value_name = "BUCKET")]
+    pub s3_bucket: Option<String>,
+    /// Upload under PREFIX/ngplan/, instead of ngplan/
+    #[arg(long, value_name = "PREFIX")]
+    s3_prefix: Option<String>,
+    /// Encrypt uploads with this KMS key, instead of AES256
+    #[arg(long, value_name = "KEY")]
+    kms_key_id: Option<String>,
+    /// Leave a failed deployment as it is, instead of rolling it back
+    #[arg(long, overrides_with = "no_disable_rollback")]
+    disable_rollback: bool,
+    /// Roll a failed deployment back, which is the default
+    #[arg(long)]
+    no_disable_rollback: bool,
+}
+
+impl InputArgs {
+    /// A list may have swallowed the template. That has to be said first, or the error would be a missing source.
+    pub fn require_sound_lists(&self) -> Result<(), Error> {
+        // After `--parameter Token hunter2`, the value stands in the place of the template.
+        assignments("--parameter", &self.parameter)?;
+        assignments("--parameters", &self.parameters)?;
+        assignments("--from-parameter", &self.from_parameter)?;
+        self.overrides()?;
+        if let Some(words) = &self.tags {
+            lists::tags(words)?;
+        }
+        if let Some(words) = &self.notification_arns {
+            lists::notification_arns(words)?;
+        }
+        Ok(())
+    }
+
+    /// A change set has its parameters, tags and topics already.
+    pub fn require_none_for_change_set(&self) -> Result<(), Error> {
+        let flags = [
+            (self.parameter_overrides.is_some(), "--parameter-overrides"),
+            (!self.parameters.is_empty(), "--parameters"),
+            (self.tags.is_some(), "--tags"),
+            (self.exact_tags, "--exact-tags"),
+            (self.notification_arns.is_some(), "--notification-arns"),
+        ];
+        match flags.into_iter().find(|(is_given, _)| *is_given) {
+            Some((_, flag)) => Err(Error::usage(format!("{flag} needs a template, and the source has none"))
+                .remedy("leave the flag out, or give the template instead")),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether a command without these flags would deploy something else, or in another way.
+    pub fn any_given(&self) -> bool {
+        let lists = [&self.parameter, &self.parameters, &self.tag, &self.remove_tag, &self.expect_roll];
+        let optional_lists = [&self.parameter_overrides, &self.tags, &self.notification_arns];
+        let texts = [&self.role_arn, &self.s3_bucket, &self.s3_prefix, &self.kms_key_id];
+        lists.iter().any(|list| !list.is_empty())
+            || optional_lists.iter().any(|list| list.is_some())
+            || texts.iter().any(|text| text.is_some())
+            || self.parameters_file.is_some()
+            || !self.capabilities.is_empty()
+            || self.exact_tags
+            || self.disable_rollback
+    }
+
+    /// All but the parameters, which need the templates: see [`Self::add_parameters`].
+    pub fn inputs(&self, new: &Path, source: &SourceArgs) -> Result<Inputs, Error> {
+        if self.has_parameter_values() {
+            source.require_no_stray_word()?;
+        }
+        let mut inputs = Inputs {
+            path: new.display().to_string(),
+            stack_name: source.stack_name.clone(),
+            stacks: source.stacks.clone(),
+            remove_tags: self.remove_tag.clone(),
+            expect_roll: self.expect_roll.clone(),
+            ..Inputs::default()
+        };
+        self.add_to(&mut inputs)?;
+        Ok(inputs)
+    }
+
+    /// The flags that may also come with a saved plan.
+    pub fn add_to(&self, inputs: &mut Inputs) -> Result<(), Error> {
+        if let Some(path) = &self.parameters_file {
+            inputs.parameters_file = Some(path.display().to_string());
+        }
+        if let Some(words) = &self.tags {
+            inputs.tags = lists::tags(words)?;
+            inputs.tag_rule = TagRule::OnlyGiven;
+        } else if self.exact_tags && inputs.tag_rule == TagRule::KeepDeployed {
+            inputs.tag_rule = TagRule::Exact;
+        }
+        inputs.tags.extend(assignments("--tag", &self.tag)?);
+        let saved = std::mem::take(&mut inputs.deploy);
+        let topics = self.notification_arns.as_deref().map(lists::notification_arns).transpose()?;
+        inputs.deploy = DeployOptions {
+            capabilities: [saved.capabilities, self.capabilities.clone()].concat(),
+            role_arn: self.role_arn.clone().or(saved.role_arn),
+            notification_arns: topics.or(saved.notification_arns),
+            s3_bucket: unless_empty(&self.s3_bucket).or(saved.s3_bucket),
+            s3_prefix: unless_empty(&self.s3_prefix).or(saved.s3_prefix),
+            kms_key_id: unless_empty(&self.kms_key_id).or(saved.kms_key_id),
+            disable_rollback: !self.no_disable_rollback && (self.disable_rollback || saved.disable_rollback),
+        };
+        Ok(())
+    }
+
+    /// Every flag's values end up in `inputs.parameters`. An ngplan that knows none of the newer fields then still
+    /// deploys a saved plan with them, or asks for the secret ones.
+    pub fn add_parameters(&self, inputs: &mut Inputs, app: &App) -> Result<(), Error> {
+        let mut overrides = BTreeMap::new();
+        match self.overrides()? {
+            Some(Overrides::File(path)) => inputs.parameter_overrides_file = Some(path),
+            Some(Overrides::Values(values)) => (overrides, inputs.parameter_overrides_file) = (values, None),
+            None => {}
+        }
+        if let Some(path) = &inputs.parameter_overrides_file {
+            overrides = parameters::overrides(path, &read_text(Path::new(path))?)?;
+        }
+        // The others may be another template's secrets, so they must not reach the plan.
+        overrides.retain(|name, _| app.roots().any(|stack| stack.template.parameters.contains_key(name.as_str())));
+        let mut single = assignments("--parameter", &self.parameter)?;
+        single.extend(assignments("--parameters", &self.parameters)?);
+        // A saved plan reads the file again, and could not tell that a flag had overruled one of its values.
+        if matches!(self.overrides()?, Some(Overrides::File(_)))
+            && let Some(name) = single.keys().find(|name| overrides.contains_key(*name))
+        {
+            return Err(Error::usage(format!(
+                "parameter {name} is in the file of --parameter-overrides and in a flag"
+            ))
+            .remedy("give it once, or name the file with --parameters-file, which flags overrule"));
+        }
+        for (name, value) in overrides.into_iter().chain(single) {
+            inputs.parameters.insert(name, Some(value));
+        }
+        Ok(())
+    }
+
+    fn has_parameter_values(&self) -> bool {
+        let lists = [&self.parameter, &self.parameters, &self.from_parameter];
+        lists.iter().any(|list| !list.is_empty()) || self.parameter_overrides.is_some()
+    }
+
+    fn overrides(&self) -> Result<Option<Overrides>, Error> {
+        self.parameter_overrides.as_deref().map(lists::parameter_overrides).transpose()
+    }
+}
+
+/// The AWS CLI takes an empty value, such as that of an unset shell variable, for none.
+fn unless_empty(value: &Option<String>) -> Option<String> {
+    value.clone().filter(|text| !text.is_empty())
+}

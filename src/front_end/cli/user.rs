@@ -1,0 +1,93 @@
+//! The terminal as the user's side of a workflow.
+
+use std::io::IsTerminal;
+
+use futures_util::FutureExt;
+
+use super::args::{Format, PolicyArgs};
+use super::terminal::{Watchdog, interruption, print, say};
+use crate::front_end::render::{markdown, text};
+use crate::model::error::Error;
+use crate::model::plan::Plan;
+use crate::workflow::execute::Progress;
+use crate::workflow::{Approval, CLEAN_UP_TIME, FrontEnd};
+
+pub struct Terminal<'a> {
+    format: Format,
+    policy: &'a PolicyArgs,
+    watchdog: Watchdog,
+    /// `--yes` was given.
+    pub is_approved: bool,
+    /// What to run after a plan that nothing stops.
+    pub next_step: Option<String>,
+}
+
+impl<'a> Terminal<'a> {
+    /// `--timeout` counts from here.
+    pub fn start(format: Format, policy: &'a PolicyArgs) -> Self {
+        Self { format, policy, watchdog: Watchdog::start(policy.timeout), is_approved: false, next_step: None }
+    }
+}
+
+impl FrontEnd for Terminal<'_> {
+    fn progress(&self) -> &dyn Progress {
+        &self.watchdog.console
+    }
+
+    fn show(&self, plan: &Plan) -> Result<(), Error> {
+        let is_stopped = plan.blockers().count() > 0 || self.policy.require_no_match(plan).is_err();
+        let next_step = if is_stopped { None } else { self.next_step.as_deref() };
+        print(&match self.format {
+            Format::Text => text::plan(plan, next_step),
+            Format::Json => plan.to_json(),
+            Format::Markdown => markdown::plan(plan, next_step),
+        })?;
+        if self.format == Format::Text && std::io::stderr().is_terminal() {
+            say("\n");
+        }
+        Ok(())
+    }
+
+    fn require_no_objection(&self, plan: &Plan) -> Result<(), Error> {
+        self.policy.require_no_match(plan)
+    }
+
+    async fn approve(&self, plan: &Plan) -> Result<Approval, Error> {
+        if self.is_approved {
+            return Ok(Approval::GivenInAdvance);
+        }
+        if !std::io::stdin().is_terminal() {
+            let problem = "this would write to AWS, and there is no terminal to ask on; nothing was written";
+            return Err(Error::usage(problem).remedy("pass --yes"));
+        }
+        if !std::io::stdout().is_terminal() {
+            say(&(text::plan(plan, None) + "\n"));
+        }
+        say("Type `yes` to go ahead: ");
+        match typed_line().await {
+            Some(line) if line.trim() == "yes" => Ok(Approval::GivenWhenAsked),
+            _ => Err(Error::failed("not approved; nothing was written")),
+        }
+    }
+
+    async fn wait_for<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+        summary: impl Fn() -> Vec<String>,
+    ) -> Result<T, Error> {
+        self.watchdog.guard(work, summary).await
+    }
+
+    async fn clean_up(&self, work: impl Future<Output = ()>) {
+        let _ = Watchdog::start(Some(CLEAN_UP_TIME)).guard(work.map(Ok), Vec::new).await;
+    }
+}
+
+/// `None` at the end of the input, and on Ctrl-C.
+async fn typed_line() -> Option<String> {
+    let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok());
+    tokio::select! {
+        line = line => line.ok().flatten(),
+        () = interruption() => None,
+    }
+}

@@ -1,0 +1,12 @@
+//! The lowest layer: nodegroups, templates, change sets and the plan format. It is pure.
+
+pub mod arn;
+pub mod change_set;
+pub mod custom_properties;
+pub mod digest;
+pub mod error;
+pub mod input;
+pub mod nodegroup;
+pub mod plan;
+pub mod shell;
+pub mod template;

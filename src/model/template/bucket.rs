@@ -1,0 +1,44 @@
+//! Says ahead of time that a plan's templates will have to go through S3.
+
+use super::app::App;
+use super::document::Node;
+use super::intermediate::{HeldValues, address_of, render};
+use crate::model::plan::{Code, Deployment, Finding, Plan, Severity, StackId};
+
+/// CloudFormation's limit on a template that is sent inline.
+pub const MAX_BODY_BYTES: usize = 51_200;
+
+/// A note if a deployment of `stack` cannot be made without a bucket.
+pub fn needed(plan: &Plan, app: &App, stack: &StackId, values: &HeldValues) -> Option<Finding> {
+    let mut deployments = plan.deployments.iter().filter(|deployment| deployment.stack == *stack);
+    let message = deployments.find_map(|deployment| reason(plan, app, deployment, values))?;
+    let help = "give `prepare` or `apply` a bucket in the stack's region with --s3-bucket";
+    Some(Finding::on_stack(Severity::Note, Code::BucketNeeded, stack, message).help(help))
+}
+
+fn reason(plan: &Plan, app: &App, deployment: &Deployment, values: &HeldValues) -> Option<String> {
+    let name = &deployment.stack.name;
+    if let Some(nested) = deployment.holds.iter().find_map(|hold| hold.nested.last()) {
+        return Some(format!("the held template of nested stack {nested} has to go through S3"));
+    }
+    let size = app.root(&deployment.stack)?.template.text.len();
+    if size > MAX_BODY_BYTES {
+        return Some(format!("the template of {name} has {size} bytes, and over 51,200 it has to go through S3"));
+    }
+    if deployment.holds.is_empty() || held_size(plan, app, deployment, values)? <= MAX_BODY_BYTES {
+        return None;
+    }
+    Some(format!("with its holds the template of {name} is over 51,200 bytes, so it has to go through S3"))
+}
+
+fn held_size(plan: &Plan, app: &App, deployment: &Deployment, values: &HeldValues) -> Option<usize> {
+    let mut values = values.clone();
+    for hold in &deployment.holds {
+        // Offline, the value that only AWS knows is nearly always a launch template's version number.
+        values.entry((address_of(deployment, hold), hold.property.clone())).or_insert_with(|| Node::string("1000"));
+    }
+    let binding = plan.stacks.iter().find(|binding| binding.stack == deployment.stack)?;
+    let alone = App { stacks: vec![app.root(&deployment.stack)?.clone()], ..App::default() };
+    let rendered = render(&alone, deployment, &values, binding.new_digest.as_deref()?, |_| String::new()).ok()?;
+    Some(rendered.last()?.text.len())
+}

@@ -1,0 +1,103 @@
+//! Why a launch template gets a new version: every edit to it, with what a reviewer must not miss first.
+
+use std::collections::BTreeSet;
+
+use super::{Difference, differences};
+use crate::model::template::document::Name;
+use crate::model::template::value::{Movement, Step};
+
+pub const DATA: &str = "LaunchTemplateData";
+
+/// A cause is copied into every nodegroup that follows the launch template, so a huge edit is cut short. There is
+/// room for the longest chains that can lead to ImageId, InstanceType and UserData.
+const MOST_STEPS: usize = 60;
+
+/// `found` are the differences in its properties. `None` if there are none.
+pub fn new_version(logical_id: &str, found: &[Difference]) -> Option<Movement> {
+    let mut edits: Vec<Difference> = found.iter().flat_map(by_field).collect();
+    edits.sort_by_key(|edit| (rank(edit.path.iter().map(|name| &**name)), !edit.certain));
+    // Whether anything but its data makes a new version is not established.
+    let mut reasons: Vec<&Difference> = edits.iter().filter(|edit| is_in_data(edit)).collect();
+    let certain = reasons.iter().any(|edit| edit.certain);
+    if certain {
+        reasons.retain(|edit| edit.certain);
+    }
+    let place = reasons.first().copied().or(edits.first())?.place.clone();
+    let mut cause = side_by_side(edits.iter().map(|edit| {
+        let mut chain = edit.cause_in(logical_id);
+        if let Some(own) = chain.last_mut() {
+            own.is_doubtful = certain && !edit.certain;
+        }
+        chain
+    }));
+    cause.push(outcome(logical_id, certain));
+    let tags_only = !reasons.is_empty() && reasons.iter().all(|edit| edit.is_tag());
+    Some(Movement { certain, cause, place, tags_only })
+}
+
+pub fn outcome(logical_id: &str, certain: bool) -> Step {
+    let verb = if certain { "gets" } else { "may get" };
+    Step::says(format!("{logical_id} {verb} a new version"))
+}
+
+/// How early the edit at a path is listed.
+pub fn rank<'a>(mut path: impl Iterator<Item = &'a str>) -> u8 {
+    match (path.next(), path.next()) {
+        (Some(DATA), Some("ImageId")) => 0,
+        (Some(DATA), Some("InstanceType")) => 1,
+        (Some(DATA), Some("UserData")) => 2,
+        (Some(DATA), Some("TagSpecifications")) => 4,
+        (Some(DATA), _) => 3,
+        _ => 5,
+    }
+}
+
+/// Joins the chains of several edits that have one effect.
+pub fn side_by_side(mut chains: impl ExactSizeIterator<Item = Vec<Step>>) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let mut listed = Vec::new();
+    while steps.len() < MOST_STEPS
+        && let Some(mut chain) = chains.next()
+    {
+        // One tag is usually written three times: for instances, for volumes and for the launch template itself.
+        if listed.contains(&chain) {
+            continue;
+        }
+        listed.push(chain.clone());
+        if let Some(first) = chain.first_mut()
+            && !steps.is_empty()
+        {
+            first.make_sibling();
+        }
+        steps.extend(chain);
+    }
+    if chains.len() > 0 {
+        let mut rest = Step::says(format!("{} more", chains.len()));
+        rest.make_sibling();
+        steps.push(rest);
+    }
+    steps
+}
+
+fn is_in_data(edit: &Difference) -> bool {
+    edit.path.first().is_none_or(|name| &**name == DATA)
+}
+
+/// Data that is added, or chosen by a condition that is not known, differs as a whole. This finds the fields that do.
+fn by_field(edit: &Difference) -> Vec<Difference> {
+    if !is_in_data(edit) || edit.path.len() > 1 {
+        return vec![edit.clone()];
+    }
+    let mut fields = Vec::new();
+    for key in edit.before.keys().into_iter().chain(edit.after.keys()).collect::<BTreeSet<Name>>() {
+        for mut field in differences("", &edit.before.field(&key), &edit.after.field(&key)) {
+            field.path.splice(..0, edit.path.iter().cloned().chain([key.clone()]));
+            fields.extend(by_field(&field));
+        }
+    }
+    // Each branch of a condition may change another field, so that the whole is certain to change and no field is.
+    if fields.is_empty() || (edit.certain && !fields.iter().any(|field| field.certain)) {
+        fields.push(edit.clone());
+    }
+    fields
+}

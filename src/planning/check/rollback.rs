@@ -1,0 +1,23 @@
+//! The rule about deploying with rollback disabled.
+
+use crate::model::plan::{Action, Code, Finding, Nodes, Plan, Route, Severity, Source};
+
+pub fn replacement_without_rollback(plan: &Plan) -> Option<Finding> {
+    let Source::Deployed(inputs) = &plan.source else { return None };
+    if !inputs.deploy.disable_rollback || plan.route != Route::Stack {
+        return None;
+    }
+    let mut replaced = Vec::new();
+    for nodegroup in plan.nodegroups.iter().filter(|nodegroup| nodegroup.nodes == Nodes::Replaced) {
+        replaced.push((&nodegroup.address.stack, &nodegroup.address.logical_id));
+    }
+    for deployment in &plan.deployments {
+        let resources = deployment.other_resources.iter().filter(|resource| resource.action == Action::Replace);
+        replaced.extend(resources.map(|resource| (&deployment.stack, &resource.logical_id)));
+    }
+    let (stack, _) = replaced.first()?;
+    let names = super::listed(replaced.iter().map(|(_, logical_id)| logical_id))?;
+    let message = format!("the deployment replaces {names}, which CloudFormation refuses with rollback disabled");
+    let finding = Finding::on_stack(Severity::Error, Code::ReplacementWithoutRollback, stack, message);
+    Some(finding.help("leave out --disable-rollback; roll back a stack that has failed without it first"))
+}

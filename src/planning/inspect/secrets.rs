@@ -1,0 +1,97 @@
+//! EKS reports a NoEcho value or a secret like any other. Here a live value takes on the secrecy of what is declared in
+//! its place, before anything else gets to see it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::nodegroup::{HIDDEN, Property, Settings};
+use crate::model::template::evaluate::Side;
+use crate::model::template::value::Value;
+
+/// The live settings as a value, secret wherever one of the `declared` sides is.
+pub fn live_value(live: &Settings, declared: [&Value; 2]) -> Value {
+    let mut value = Value::literal(&live.to_json());
+    for side in declared.into_iter().filter(|side| side.secret) {
+        value = marked(&value, side);
+        // EKS does not tell a stack's tags from the nodegroup's own.
+        value = value.with("Tags", marked(&value.field("Tags"), &side.field(Property::StackTags.name())));
+    }
+    value
+}
+
+fn marked(live: &Value, declared: &Value) -> Value {
+    if !declared.secret || live.is_absent() {
+        return live.clone();
+    }
+    if live.is_map() && (declared.is_map() || declared.as_choice().is_some()) {
+        let keys = live.keys().into_iter();
+        return Value::map(keys.map(|key| (key.clone(), marked(&live.field(&key), &declared.field(&key)))));
+    }
+    if let Some((taints, declared)) = live.as_list().zip(declared.as_list()) {
+        return Value::list(taints.iter().map(|taint| marked_taint(taint, declared)));
+    }
+    if live.is_map() {
+        // Even the keys may be secret, as in a list of tags whose `Key` is NoEcho.
+        return Value::input("a secret").into_secret();
+    }
+    live.clone().into_secret()
+}
+
+fn marked_taint(live: &Value, declared: &[Value]) -> Value {
+    let may_be_it = |taint: &&Value| !taint.field("Key").is_literal() || taint.field("Key").same(&live.field("Key"));
+    declared.iter().filter(may_be_it).fold(live.clone(), |live, taint| marked(&live, taint))
+}
+
+/// `live` with [`HIDDEN`] for each text that is secret in `value`, which [`live_value`] made from it. Numbers stay, since
+/// the checks on sizes cannot do without them.
+pub fn hide(live: &mut Settings, value: &Value) {
+    if !value.secret {
+        return;
+    }
+    hide_text(live.version.as_mut(), &value.field("Version"));
+    hide_text(live.release_version.as_mut(), &value.field("ReleaseVersion"));
+    if let Some(template) = &mut live.launch_template {
+        hide_text(template.id.as_mut(), &value.at("LaunchTemplate.Id"));
+        hide_text(template.name.as_mut(), &value.at("LaunchTemplate.Name"));
+        hide_text(template.version.as_mut(), &value.at("LaunchTemplate.Version"));
+    }
+    hide_entries(&mut live.labels, &value.field("Labels"));
+    hide_entries(&mut live.tags, &value.field("Tags"));
+    let taints = value.field("Taints");
+    for (taint, value) in live.taints.iter_mut().flatten().zip(taints.as_list().unwrap_or_default()) {
+        hide_text(Some(&mut taint.key), &value.field("Key"));
+        hide_text(Some(&mut taint.value), &value.field("Value"));
+    }
+}
+
+fn hide_text(text: Option<&mut String>, value: &Value) {
+    if let Some(text) = text
+        && value.secret
+    {
+        *text = HIDDEN.into();
+    }
+}
+
+fn hide_entries(entries: &mut Option<BTreeMap<String, String>>, value: &Value) {
+    if !value.is_map() {
+        *entries = None;
+    }
+    for (key, text) in entries.iter_mut().flatten() {
+        hide_text(Some(text), &value.field(key));
+    }
+}
+
+/// The secret texts in a side's resources, which include values from SSM and the pieces of a split one.
+pub fn texts_in(side: &Side<'_>) -> BTreeSet<String> {
+    let mut texts = BTreeSet::new();
+    for resource in side.resources() {
+        collect_texts(&resource.properties(), &mut texts);
+    }
+    texts
+}
+
+fn collect_texts(value: &Value, texts: &mut BTreeSet<String>) {
+    if value.secret {
+        texts.extend(value.as_text().map(ToString::to_string));
+        value.data.parts().for_each(|part| collect_texts(part, texts));
+    }
+}

@@ -1,0 +1,145 @@
+//! The user's command in a scenario. It runs the real workflows, with no files and no terminal.
+
+use std::cell::RefCell;
+
+use serde::Deserialize;
+
+use super::app::{self, Layout};
+use super::aws::Process;
+use super::scenario::{Command, Scenario, Side};
+use crate::model::error::Error;
+use crate::model::nodegroup::{DesiredSize, Goal, NodegroupName, Settings};
+use crate::model::plan::{DeployOptions, Inputs, Plan, Route, StackId};
+use crate::model::template::Template;
+use crate::model::template::app::Stack;
+use crate::planning::Policy;
+use crate::planning::check::Purpose;
+use crate::planning::sequence::Strategy;
+use crate::workflow::apply::Apply;
+use crate::workflow::execute::Progress;
+use crate::workflow::project::Project;
+use crate::workflow::update::update;
+use crate::workflow::{Approval, CLEAN_UP_TIME, FrontEnd};
+
+pub struct Invocation<'a> {
+    scenario: &'a Scenario,
+    project: Project,
+    inputs: Inputs,
+    policy: Policy,
+    pub saved_plan: RefCell<Option<Plan>>,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn of(scenario: &'a Scenario) -> Self {
+        let tags = &scenario.stack_tags;
+        let mut project = Project::default();
+        project.app.stacks = scenario.stacks.iter().map(|stack| loaded(scenario, stack)).collect();
+        let (stack_name, stacks) = match scenario.layout {
+            Layout::OneStack => (Some(scenario.stacks[0].name.into()), Vec::new()),
+            _ => (None, vec!["*".into()]),
+        };
+        let inputs = Inputs {
+            stack_name,
+            stacks,
+            tags: tags.after.clone(),
+            remove_tags: tags.before.keys().filter(|key| !tags.after.contains_key(*key)).cloned().collect(),
+            deploy: DeployOptions { disable_rollback: scenario.disable_rollback, ..DeployOptions::default() },
+            ..Inputs::default()
+        };
+        let route = if scenario.command.takes_stack_route() { Route::Stack } else { Route::Direct };
+        let policy = Policy {
+            strategy: Strategy { route, order: scenario.order, max_parallel: scenario.max_parallel },
+            allow: Vec::new(),
+            purpose: if scenario.command == Command::Prepare { Purpose::Prepare } else { Purpose::Apply },
+        };
+        Self { scenario, project, inputs, policy, saved_plan: RefCell::default() }
+    }
+
+    pub async fn run(&self, process: &Process<'_>) -> Result<(), Error> {
+        let front_end = Unattended { invocation: self, process };
+        let apply = Apply { cloud: &process, front_end: &front_end, policy: &self.policy, run_id: process.id };
+        let saved = self.saved_plan.borrow().clone();
+        match (self.scenario.command, saved) {
+            (Command::Update, Some(saved)) => apply.saved_calls(saved).await.map(drop),
+            (Command::Update, None) => {
+                let (name, goal) = self.requested_update();
+                update(&process, &front_end, &name, goal, &self.policy).await
+            }
+            (_, saved) => apply.templates(self.project.clone(), &self.inputs, saved).await.map(drop),
+        }
+    }
+
+    fn requested_update(&self) -> (NodegroupName, Goal) {
+        let stack = &self.scenario.stacks[0];
+        let group = &stack.groups[0];
+        let settings = |side| Settings::deserialize(group.properties.of(side)).expect("settings");
+        let mut goal = Goal::between(&settings(Side::Before), &settings(Side::After));
+        // `--desired-size` is the size to have now.
+        goal.desired_size =
+            goal.desired_size.and(settings(Side::After).scaling().desired_size).map(DesiredSize::Exactly);
+        (NodegroupName { cluster: stack.cluster.into(), nodegroup: group.name.clone() }, goal)
+    }
+}
+
+/// A pipeline that passes `--yes`, and that may keep the first sound plan for its later runs.
+struct Unattended<'a> {
+    invocation: &'a Invocation<'a>,
+    process: &'a Process<'a>,
+}
+
+impl FrontEnd for Unattended<'_> {
+    fn progress(&self) -> &dyn Progress {
+        self.process
+    }
+
+    fn show(&self, plan: &Plan) -> Result<(), Error> {
+        for finding in &plan.findings {
+            self.process.line(&finding.stack.to_string(), &format!("{}: {}", finding.code, finding.message));
+        }
+        Ok(())
+    }
+
+    fn require_no_objection(&self, plan: &Plan) -> Result<(), Error> {
+        if self.invocation.scenario.saves_plan {
+            let reread = || Plan::from_json("plan.json", &plan.to_json()).expect("a plan can be read back");
+            self.invocation.saved_plan.borrow_mut().get_or_insert_with(reread);
+        }
+        Ok(())
+    }
+
+    async fn approve(&self, _: &Plan) -> Result<Approval, Error> {
+        Ok(Approval::GivenInAdvance)
+    }
+
+    async fn wait_for<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+        _: impl Fn() -> Vec<String>,
+    ) -> Result<T, Error> {
+        Box::pin(work).await
+    }
+
+    async fn clean_up(&self, work: impl Future<Output = ()>) {
+        let _ = tokio::time::timeout(CLEAN_UP_TIME, work).await;
+    }
+}
+
+/// A stack as it is read from a template or a cloud assembly.
+fn loaded(scenario: &Scenario, stack: &app::Stack) -> Stack {
+    let template = Template::parse("after.json", &scenario.template(stack, Side::After)).expect("a template");
+    let mut loaded = Stack::new(stack_id(scenario, stack), template);
+    loaded.tags = scenario.stack_tags.after.clone();
+    if stack.follows_first {
+        loaded.after.push(stack_id(scenario, &scenario.stacks[0]));
+    }
+    loaded
+}
+
+/// Only an app that spans regions names them. Any other takes the user's default.
+fn stack_id(scenario: &Scenario, stack: &app::Stack) -> StackId {
+    let mut id = StackId::named(stack.name);
+    if scenario.layout == Layout::TwoRegions {
+        id.region = Some(stack.environment.region.to_string());
+    }
+    id
+}
