@@ -11,8 +11,16 @@ pub struct Error {
     pub problem: String,
     pub details: Vec<String>,
     pub remedy: Option<String>,
+    pub cause: Option<Cause>,
+}
+
+/// The causes that a loop may outwait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
     /// AWS could not be reached, or no longer takes the credentials.
-    pub lost_touch: bool,
+    LostTouch,
+    /// A stack was read while it was being deployed.
+    StackInProgress,
 }
 
 /// The exit codes.
@@ -28,7 +36,7 @@ pub enum Outcome {
 
 impl Error {
     pub fn new(outcome: Outcome, problem: impl Into<String>) -> Self {
-        Self { outcome, problem: problem.into(), details: Vec::new(), remedy: None, lost_touch: false }
+        Self { outcome, problem: problem.into(), details: Vec::new(), remedy: None, cause: None }
     }
 
     pub fn failed(problem: impl Into<String>) -> Self {
@@ -49,11 +57,11 @@ impl Error {
 
     /// Once something runs in AWS, losing touch is not a failure of the update.
     pub fn while_waiting(self) -> Self {
-        match self.remedy.as_ref().filter(|_| self.lost_touch && self.outcome == Outcome::Failed) {
-            Some(remedy) => {
+        match &self.remedy {
+            Some(remedy) if self.cause == Some(Cause::LostTouch) && self.outcome == Outcome::Failed => {
                 Self { remedy: Some(format!("{remedy}. {RESUMES}")), outcome: Outcome::StoppedWaiting, ..self }
             }
-            None => self,
+            _ => self,
         }
     }
 
@@ -67,6 +75,10 @@ impl Error {
 
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
         Self { remedy: Some(remedy.into()), ..self }
+    }
+
+    pub fn caused_by(self, cause: Cause) -> Self {
+        Self { cause: Some(cause), ..self }
     }
 
     pub fn details(mut self, details: impl IntoIterator<Item = String>) -> Self {

@@ -5,7 +5,7 @@ use futures_util::FutureExt;
 use super::guard::Guard;
 use super::properties::Properties;
 use super::request::RequestType;
-use crate::model::error::{Error, Outcome};
+use crate::model::error::{Cause, Error, Outcome};
 use crate::model::nodegroup::{DesiredSize, Goal, Live, NodegroupName, Reading, Settings};
 use crate::model::plan::{Code, Finding, Kind, Route, Source};
 use crate::planning::check::{Purpose, Verified, verify};
@@ -32,7 +32,7 @@ pub async fn converge<C: Eks + LaunchTemplates + Stacks>(
     let mut poll = Poll::new();
     loop {
         match attempt(guard, wanted).await {
-            Err(error) if error.lost_touch => {
+            Err(error) if error.cause == Some(Cause::LostTouch) => {
                 tracing::warn!(problem = error.problem, "trying again");
                 guard.outage.replace(Some(error.problem));
             }

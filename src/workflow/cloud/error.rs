@@ -1,6 +1,6 @@
 //! AWS errors, sorted by what ngplan does about them.
 
-use crate::model::error::Error;
+use crate::model::error::{Cause, Error};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{action} failed: {message}")]
@@ -99,7 +99,12 @@ impl From<AwsError> for Error {
             ErrorKind::Refused => "correct what AWS names, then run the command again".into(),
             ErrorKind::Unavailable => "check the network and AWS's health, then try again".into(),
         };
-        let lost_touch = matches!(error.kind, ErrorKind::Expired | ErrorKind::NoCredentials | ErrorKind::Unavailable);
-        Self { lost_touch, ..Self::failed(error.to_string()).remedy(remedy) }
+        let failed = Self::failed(error.to_string()).remedy(remedy);
+        match error.kind {
+            ErrorKind::Expired | ErrorKind::NoCredentials | ErrorKind::Unavailable => {
+                failed.caused_by(Cause::LostTouch)
+            }
+            _ => failed,
+        }
     }
 }

@@ -12,7 +12,7 @@ use super::deployment::Attempt;
 use super::next::PATIENCE;
 use super::secrets::Secrets;
 use super::watch::{Version, is_confirmed, version, watch};
-use crate::model::error::{Error, Outcome};
+use crate::model::error::{Cause, Error, Outcome};
 use crate::model::nodegroup::{Reading, Status};
 use crate::model::plan::{Address, Code, Deployment, Hold, Inputs, Kind, Plan, Route, Source, StackId};
 use crate::planning::check::{Verified, verify};
@@ -315,7 +315,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             // The stacks were at rest throughout, so a survey that saw them otherwise read the past.
             let lags = match &survey {
                 Ok(survey) => ids.iter().zip(&before).any(|(id, now)| survey.deployed.get(id).map(version) != *now),
-                Err(error) => error.problem.ends_with("_IN_PROGRESS"),
+                Err(error) => error.cause == Some(Cause::StackInProgress),
             };
             if !lags || lagging_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
                 return survey.map_err(|error| if self.started.get() { error.while_waiting() } else { error });

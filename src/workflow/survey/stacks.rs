@@ -1,6 +1,6 @@
 //! Reads a deployed stack and those nested in it.
 
-use crate::model::error::Error;
+use crate::model::error::{Cause, Error};
 use crate::model::shell;
 use crate::model::template::app::Stack;
 use crate::model::template::resource_types::NESTED_STACK;
@@ -82,12 +82,10 @@ impl Family {
         if status.accepts_change_sets() {
             return Ok(());
         }
-        let doctor = shell::doctor(id);
-        let remedy = if status.is_running() {
-            "wait for it to finish".into()
-        } else {
-            format!("`{doctor}` says how to free it")
-        };
-        Err(Error::failed(format!("stack {id} is {status}")).remedy(remedy))
+        let error = Error::failed(format!("stack {id} is {status}"));
+        if status.is_running() {
+            return Err(error.caused_by(Cause::StackInProgress).remedy("wait for it to finish"));
+        }
+        Err(error.remedy(format!("`{}` says how to free it", shell::doctor(id))))
     }
 }
