@@ -153,17 +153,29 @@ pub fn app_safety(scenario: &Scenario, world: &World, faults: &Faults, tally: &m
     let stray = world.requests().find(|request| request.is_write() && request.service() != service);
     require!(stray.is_none(), "a write is not of this route: {stray:?}");
     verdicts(world, faults, tally)?;
-    // The limit is each run's own, and a rollback is CloudFormation's.
-    let is_direct = !scenario.command.takes_stack_route();
-    let has_rolled_back = scenario.stacks.iter().any(|stack| !rollbacks(world, stack).is_empty());
-    let is_unbounded = (is_direct && (faults.second_runner || faults.stale_reads)) || has_rolled_back;
+    // The limit is each run's own.
+    let is_unbounded = !scenario.command.takes_stack_route() && (faults.second_runner || faults.stale_reads);
     let limit = scenario.max_parallel.filter(|_| !is_unbounded).map_or(usize::MAX, Into::into);
-    require!(world.peak_concurrent_rolls() <= limit, "more than {limit} nodegroups rolled at once");
+    require!(most_rolls_at_once(scenario, world) <= limit, "more than {limit} nodegroups rolled at once");
     let has_rolled = |stack: &&Stack| world.nodegroups().iter().any(|it| stack.has(it) && it.roll_count() > 0);
     if limit < usize::MAX && scenario.stacks.iter().filter(has_rolled).count() > 1 {
         tally.add("limits kept across two stacks that roll", 1);
     }
     Ok(())
+}
+
+/// The rolls that a rollback starts are CloudFormation's own, and do not count.
+fn most_rolls_at_once(scenario: &Scenario, world: &World) -> usize {
+    let mut rolls = Vec::new();
+    for stack in &scenario.stacks {
+        let rollbacks = rollbacks(world, stack);
+        let all = world.nodegroups().iter().filter(|nodegroup| stack.has(nodegroup)).flat_map(Nodegroup::rolls);
+        rolls.extend(all.filter(|roll| !rollbacks.iter().any(|rollback| rollback.contains(&roll.started_at))));
+    }
+    let running_at = |at: Duration| {
+        rolls.iter().filter(|roll| roll.started_at <= at && roll.ended_at.is_none_or(|ended| at < ended)).count()
+    };
+    rolls.iter().map(|roll| running_at(roll.started_at)).max().unwrap_or(0)
 }
 
 /// Every request of a custom resource gets one verdict. A duplicate of a leg may say it again, but not another.
