@@ -232,3 +232,24 @@ fn a_reference_in_a_default_is_a_reference() {
     ngplan(&workspace, "plan", &by_default("ssm-secure:/password"), "").exits(0).never_says("/password");
     compare(&by_default("ssm:/ami"), &by_default("ssm:/ami"), "").exits(0).finds("note ssm-not-read");
 }
+
+#[test]
+fn a_secret_in_a_nested_stacks_default_stays_hidden() {
+    let child = BEFORE
+        .with_parameter("Password: {Type: String, Default: '{{resolve:ssm-secure:/password}}'}")
+        .set("Labels: {a: !Ref Password}");
+    let parent = |file: &str| {
+        let url = format!("https://templates.s3.amazonaws.com/{file}");
+        format!("Resources: {{Child: {{Type: AWS::CloudFormation::Stack, Properties: {{TemplateURL: '{url}'}}}}}}")
+    };
+    let mut world = World::new(Switches::default());
+    world.add_cluster("prod", "1.33");
+    world.set_secure_ssm_parameter("/password", "hunter2");
+    world.add_object_version("templates", "old.yaml", &child);
+    world.add_object_version("templates", "new.yaml", &child.edit("a: !Ref Password", "b: c"));
+    world.deploy(&nodes(&parent("old.yaml"))).assert_succeeded();
+    assert_eq!(world.nodegroup("prod", "workers").settings.labels["a"], "hunter2");
+    let sim = Sim::start(world);
+    let run = ngplan(&Workspace::against(&sim), "plan", &parent("new.yaml"), "").exits(0).never_says("hunter2");
+    assert_eq!(run.classification("Workers"), "config");
+}
