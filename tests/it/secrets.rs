@@ -203,6 +203,14 @@ fn a_secret_that_is_computed_or_read_from_ssm_is_masked_too() {
 }
 
 #[test]
+fn a_removed_secret_under_a_key_outside_ascii_stays_hidden() {
+    let new = BEFORE.with_parameter("Token: {Type: String, NoEcho: true}");
+    let old = new.edit("release: 7.40.0", "拠点: !Ref Token");
+    let (_sim, workspace) = deployed(Switches::default(), &nodes(&old).parameter("Token", "hunter2000"));
+    ngplan(&workspace, "plan", &new, "").exits(0).says("拠点").never_says("hunter2000");
+}
+
+#[test]
 fn a_label_named_unknown_is_a_label_like_any_other() {
     let old = BEFORE.set("Labels: {unknown: a}");
     let (sim, workspace) = deployed(Switches::default(), &nodes(&old));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::nodegroup::{HIDDEN, Property, Settings};
 use crate::model::template::evaluate::Side;
+use crate::model::template::returned::as_returned;
 use crate::model::template::value::Value;
 
 /// The live settings as a value, secret wherever one of the `declared` sides is.
@@ -24,7 +25,7 @@ fn marked(live: &Value, declared: &Value) -> Value {
     }
     if live.is_map() && (declared.is_map() || declared.as_choice().is_some()) {
         let keys = live.keys().into_iter();
-        return Value::map(keys.map(|key| (key.clone(), marked(&live.field(&key), &declared.field(&key)))));
+        return Value::map(keys.map(|key| (key.clone(), marked_entry(&key, live, declared))));
     }
     if let Some((taints, declared)) = live.as_list().zip(declared.as_list()) {
         return Value::list(taints.iter().map(|taint| marked_taint(taint, declared)));
@@ -34,6 +35,15 @@ fn marked(live: &Value, declared: &Value) -> Value {
         return Value::input("a secret").into_secret();
     }
     live.clone().into_secret()
+}
+
+/// A deployed key outside ASCII is known only roughly, so every declared key that looks like `key` counts.
+fn marked_entry(key: &str, live: &Value, declared: &Value) -> Value {
+    if key.is_ascii() {
+        return marked(&live.field(key), &declared.field(key));
+    }
+    let lookalikes = declared.keys().into_iter().filter(|other| as_returned(other) == as_returned(key));
+    lookalikes.fold(live.field(key), |entry, other| marked(&entry, &declared.field(&other)))
 }
 
 fn marked_taint(live: &Value, declared: &[Value]) -> Value {
