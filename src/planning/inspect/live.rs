@@ -99,14 +99,13 @@ pub fn expect_roll(new: &Value) -> Value {
 /// `old`, with the live value of each create-only property that was read from SSM when it was deployed, or that was
 /// chosen by a text which GetTemplate does not give whole.
 pub fn fill_create_only(old: &Value, live: &Live) -> Value {
-    let is_in_doubt = |value: &Value| value.calls(&Function::Ssm) || value.calls(&Function::Damaged);
-    if !is_in_doubt(old) {
+    if !old.needs_live_value() {
         return old.clone();
     }
     let (mut old, live) = (old.clone(), Value::literal(&live.create_only_properties()));
     for key in live.keys() {
         let declared = old.field(&key);
-        if is_in_doubt(&declared) && declared.data.parts().all(|it| it.known || is_in_doubt(it)) {
+        if declared.needs_live_value() && declared.data.parts().all(|it| it.known || it.needs_live_value()) {
             old = old.with(&key, live.field(&key).derived_from(&declared));
         }
     }

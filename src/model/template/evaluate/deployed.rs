@@ -27,8 +27,7 @@ impl Resource<'_> {
 
     /// Whether this is a deployed launch template whose data EC2 would have to tell.
     pub fn has_data_in_doubt(&self) -> bool {
-        let data = || self.properties().field(DATA);
-        self.type_name() == LAUNCH_TEMPLATE && (data().calls(&Function::Ssm) || data().calls(&Function::Damaged))
+        self.type_name() == LAUNCH_TEMPLATE && self.properties().field(DATA).needs_live_value()
     }
 }
 
@@ -112,7 +111,7 @@ impl Scope<'_> {
 }
 
 fn has_doubt(value: &Value) -> bool {
-    has_damage(value) || value.calls(&Function::Ssm) || value.calls(&Function::Damaged)
+    has_damage(value) || value.needs_live_value()
 }
 
 fn has_damage(value: &Value) -> bool {

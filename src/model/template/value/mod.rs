@@ -360,6 +360,11 @@ impl Value {
             .is_some()
     }
 
+    /// Whether a part was read from SSM or damaged by GetTemplate, so that only the live resource can tell what it was.
+    pub fn needs_live_value(&self) -> bool {
+        self.calls(&Function::Ssm) || self.calls(&Function::Damaged)
+    }
+
     /// The first part, at any depth, that `pick` takes. Literal parts are skipped, as they hold no symbols.
     pub fn find_symbol<'a, T>(&'a self, pick: &impl Fn(&'a Symbol) -> Option<T>) -> Option<T> {
         if self.known {
