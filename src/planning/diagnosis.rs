@@ -77,6 +77,8 @@ pub struct LeftoverState {
     pub nodes: i32,
     /// It was to be a successor, and a rollback has left it.
     pub rolled_back: bool,
+    /// The stack has tried to delete it.
+    pub deletion_failed: bool,
     /// It has a drain's taint.
     pub draining: bool,
 }
@@ -197,7 +199,8 @@ fn conclusions(state: &StackState) -> Vec<Conclusion> {
     }
     for (index, leftover) in state.leftovers.iter().enumerate() {
         let has_resource = state.nodegroups.iter().any(|nodegroup| nodegroup.logical_id == leftover.logical_id);
-        conclusions.push(if has_resource { Conclusion::LeftOver(index) } else { Conclusion::Orphaned(index) });
+        let is_taken_up = has_resource || leftover.deletion_failed;
+        conclusions.push(if is_taken_up { Conclusion::LeftOver(index) } else { Conclusion::Orphaned(index) });
     }
     if !state.bridged.is_empty() {
         conclusions.push(Conclusion::StillBridged);

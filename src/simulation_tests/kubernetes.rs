@@ -11,7 +11,9 @@ use serde_json::Value as Json;
 use tokio::time::sleep;
 
 use super::aws::Process;
-use crate::model::kubernetes::{ClusterContents, ClusterError, DrainRight, Eviction, EvictionAnswer, NodeEdit, Volume};
+use crate::model::kubernetes::{
+    ClusterContents, ClusterError, DrainRight, Eviction, EvictionAnswer, Node, NodeEdit, Volume,
+};
 use crate::model::nodegroup::Endpoint;
 use crate::workflow::cloud::{Age, Draining, Kubernetes};
 
@@ -111,6 +113,10 @@ impl Kubernetes for &Process<'_> {
 }
 
 impl Draining for &Process<'_> {
+    async fn nodes(&self, _: Option<&Endpoint>) -> Result<Vec<Node>, ClusterError> {
+        self.objects(Action::ListNodes, "/api/v1/nodes").await
+    }
+
     async fn volumes(&self, _: Option<&Endpoint>) -> Result<Vec<Volume>, ClusterError> {
         self.objects(Action::ListVolumes, "/api/v1/persistentvolumes").await
     }

@@ -6,7 +6,7 @@ use super::calls::make_calls;
 use super::error::WorkflowError;
 use super::{Approval, FrontEnd, saved, show_and_verify};
 use crate::model::plan::{Code, Inputs, Plan, Route, Source, StackId};
-use crate::planning::inspect::{Handover, Inspection};
+use crate::planning::inspect::Inspection;
 use crate::planning::{self, Policy};
 use crate::workflow::cloud::{Access, Cloud};
 use crate::workflow::execute::stack::{Finish, StackRun};
@@ -112,7 +112,7 @@ impl<C: Cloud, F: FrontEnd> Apply<'_, C, F> {
         run.preflight(saved.unwrap_or(&fresh.plan), &fresh).map_err(WorkflowError::Stack)?;
         let approved = show_and_verify(self.front_end, fresh.plan.clone(), self.policy)?;
         let has_deployment = fresh.plan.deployments.iter().any(|deployment| self.policy.purpose.runs(deployment));
-        if !has_deployment && fresh.survey.inspection.handover.as_ref().is_none_or(Handover::is_over) {
+        if !has_deployment && !fresh.has_drain_work() {
             return Ok(ending_without_deployment(&fresh.plan));
         }
         let still_current = match self.front_end.approve(approved.plan()).await? {

@@ -107,6 +107,9 @@ fn left_over(leftover: &LeftoverState) -> String {
     if leftover.rolled_back {
         return format!("{name} was to replace {logical_id}, and a rollback has left it running outside the stack.");
     }
+    if leftover.deletion_failed {
+        return format!("{name} was {logical_id}. The stack has failed to delete it, and it still runs outside.");
+    }
     format!("{name} was {logical_id}, and still runs outside the stack.")
 }
 

@@ -29,6 +29,8 @@ pub enum MarkReason {
     ReplacedAndRetained,
     /// It was to be the successor, and a rollback left it behind.
     RolledBack,
+    /// It was part of a replacement, and its stack has dropped it after failing to delete it.
+    DeletionFailed,
 }
 
 impl Mark {

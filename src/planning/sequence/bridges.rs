@@ -43,7 +43,7 @@ impl<'s, 'a> Bridges<'s, 'a> {
         match retirement.departure {
             Departure::Replaced { .. } => Some(self.schedule.slot_of_new_nodegroup(&retirement.address)),
             Departure::Removed | Departure::LeftOver { awaits_change: true } => self.last_arrival(),
-            Departure::LeftOver { awaits_change: false } | Departure::RolledBack => None,
+            Departure::LeftOver { awaits_change: false } | Departure::Discarded => None,
         }
     }
 

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use tokio::time::{Instant, timeout};
 
 use super::list::{explain, list};
-use crate::model::kubernetes::{ClusterError, DrainRight, Eviction, EvictionAnswer, NodeEdit, Volume};
+use crate::model::kubernetes::{ClusterError, DrainRight, Eviction, EvictionAnswer, Node, NodeEdit, Volume};
 use crate::model::nodegroup::Endpoint;
 use crate::sdk::Client;
 use crate::sdk::config::OPTIONAL_READ_TIMEOUT;
@@ -23,6 +23,11 @@ enum Answer {
 }
 
 impl Draining for Client {
+    async fn nodes(&self, endpoint: Option<&Endpoint>) -> Result<Vec<Node>, ClusterError> {
+        let client = self.kubernetes_client(endpoint).await?;
+        list(&client, "/api/v1", "nodes", Instant::now() + OPTIONAL_READ_TIMEOUT).await
+    }
+
     async fn volumes(&self, endpoint: Option<&Endpoint>) -> Result<Vec<Volume>, ClusterError> {
         let client = self.kubernetes_client(endpoint).await?;
         list(&client, "/api/v1", "persistentvolumes", Instant::now() + OPTIONAL_READ_TIMEOUT).await

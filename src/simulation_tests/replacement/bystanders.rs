@@ -31,7 +31,13 @@ pub async fn autoscale<Never>(aws: &Aws, scenario: &Scenario) -> Never {
 /// The colleague deploys once, as soon after a random moment as the stack takes it.
 pub async fn deploy<Never>(user: &User<'_>, which: ColleaguesTemplate) -> Never {
     let User { aws, scenario, .. } = user;
-    aws.pause_up_to(Duration::from_secs(60)).await;
+    if scenario.mishaps.colleague_meets_update {
+        while !aws.world().nodegroups().iter().any(|it| it.running_update().is_some()) {
+            sleep(Duration::from_millis(200)).await;
+        }
+    } else {
+        aws.pause_up_to(Duration::from_secs(60)).await;
+    }
     while aws.world().stack(STACK).status.is_in_progress() {
         sleep(Duration::from_secs(1)).await;
     }

@@ -1,6 +1,8 @@
 //! Replacements in which ngplan once broke a promise. They are written out, because a seed's meaning shifts with the
 //! generator.
 
+use std::time::Duration;
+
 use ngplan_sim::{Action, Effect, Fault, Switches, World};
 
 use super::scenario::{ColleaguesTemplate, Edit, Mishaps, Pool, Scenario, Workload};
@@ -83,4 +85,16 @@ fn the_old_nodes_stay_in_service_when_a_colleague_deletes_their_successor() {
     let mishaps = Mishaps { successor_never_ready: true, colleague_deploys, ..Mishaps::default() };
     let tally = play(4, one_pool(Edit::NewLogicalId, 2, mishaps), Faults::default(), |_, _| {});
     assert!(tally.seeds_excused(Excuse::StopForSuccessorThatColleagueDeleted.into()) > 0);
+}
+
+#[test]
+fn a_nodegroup_that_a_colleagues_deployment_fails_to_delete_is_named_and_removed() {
+    // With one node the first update is the old nodegroup's taint. With more it is the successor's growth.
+    for (template, size) in [(ColleaguesTemplate::New, 1), (ColleaguesTemplate::Old, 3)] {
+        let mishaps = Mishaps { colleague_deploys: Some(template), colleague_meets_update: true, ..Mishaps::default() };
+        let scenario = Scenario { prepares: true, ..one_pool(Edit::NewLogicalId, size, mishaps) };
+        let tally =
+            play(4, scenario, Faults::default(), |world, _| world.timing.config_update = Duration::from_secs(4));
+        assert_eq!(tally.times_reached(Reached::DeletionByNgplan.into()), 4);
+    }
 }

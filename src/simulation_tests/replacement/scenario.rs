@@ -70,6 +70,8 @@ pub struct Mishaps {
     /// The first deployment fails once its successors exist.
     pub rollback: bool,
     pub colleague_deploys: Option<ColleaguesTemplate>,
+    /// The colleague deploys while EKS is updating a nodegroup, and so may refuse to delete it. Chance seldom has it so.
+    pub colleague_meets_update: bool,
 }
 
 /// What someone else deploys in the middle, without ngplan.
@@ -116,6 +118,7 @@ impl Scenario {
                 successor_never_ready: one_in(rng, 10),
                 rollback: one_in(rng, 6),
                 colleague_deploys: if one_in(rng, 6) { Some(colleagues_template) } else { None },
+                colleague_meets_update: false,
             },
         }
     }

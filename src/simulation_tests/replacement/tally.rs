@@ -57,7 +57,6 @@ pub enum Excuse {
     LimitPassedByColleague,
     // When success may be reported short of the goal.
     SuccessUndoneByColleague,
-    ProtectionOutlivesDeletedNodegroup,
 }
 
 impl Excuse {
@@ -73,9 +72,7 @@ impl Excuse {
             Self::StopForUnreadySuccessor | Self::StopForColleaguesDeployment => 85,
             Self::ColleagueTakesNodesAway | Self::RollEndsWithScaleIn => 35,
             Self::StopForSuccessorThatColleagueDeleted | Self::SuccessUndoneByColleague => 10,
-            Self::ColleagueChangesSuccessor
-            | Self::LimitPassedByColleague
-            | Self::ProtectionOutlivesDeletedNodegroup => 4,
+            Self::ColleagueChangesSuccessor | Self::LimitPassedByColleague => 4,
         }
     }
 }

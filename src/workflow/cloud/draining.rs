@@ -1,7 +1,7 @@
 //! The calls that only a drain, or the search for an unfinished one, makes.
 
 use super::error::Reply;
-use crate::model::kubernetes::{ClusterError, DrainRight, Eviction, EvictionAnswer, NodeEdit, Volume};
+use crate::model::kubernetes::{ClusterError, DrainRight, Eviction, EvictionAnswer, Node, NodeEdit, Volume};
 use crate::model::nodegroup::{Endpoint, NodegroupName};
 
 pub trait Nodegroups {
@@ -10,6 +10,7 @@ pub trait Nodegroups {
 }
 
 pub trait Draining {
+    async fn nodes(&self, endpoint: Option<&Endpoint>) -> Result<Vec<Node>, ClusterError>;
     async fn volumes(&self, endpoint: Option<&Endpoint>) -> Result<Vec<Volume>, ClusterError>;
     /// Fails with [`ClusterError::WriteForbidden`] if the caller lacks it. It writes nothing.
     async fn require_right(&self, endpoint: Option<&Endpoint>, right: DrainRight) -> Result<(), ClusterError>;

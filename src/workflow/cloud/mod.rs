@@ -5,6 +5,7 @@ mod draining;
 mod error;
 mod poll;
 mod readiness;
+mod retries;
 mod services;
 mod stacks;
 
@@ -13,6 +14,7 @@ pub use draining::{Draining, Nodegroups};
 pub use error::{AwsError, ErrorKind, Reply, without_missing};
 pub use poll::Poll;
 pub use readiness::{Age, Capacity, Kubernetes, Upgrades};
+pub use retries::{FAILED_REQUESTS_LIMIT, with_retries};
 pub use services::{Cloud, Eks, Encryption, LaunchTemplateData, LaunchTemplates, ParameterStore, Storage};
 pub use stacks::{
     ChangeSetSummary, ChangeSetView, DeployedResource, DeployedStack, NewChangeSet, OnFailure, RollbackTriggers,

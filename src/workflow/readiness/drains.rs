@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use futures_util::future::{join, try_join, try_join_all};
 use strum::VariantArray;
-use tokio::time::Instant;
 
 use crate::model::kubernetes::{ClusterContents, ClusterError, DrainRight, Volume};
 use crate::model::nodegroup::Endpoint;
@@ -16,12 +15,10 @@ use crate::planning::check::Purpose;
 use crate::planning::inspect::{Inspection, note_skipped_reads};
 use crate::planning::readiness::moving::{ComingNodes, Outlook, cluster_out_of_reach};
 use crate::planning::readiness::{add_findings, why_out_of_reach, why_unread};
-use crate::workflow::cloud::{Access, Age, Capacity, Cloud, Draining, Kubernetes, Poll, Reply};
+use crate::workflow::cloud::{
+    Access, Age, Capacity, Cloud, Draining, FAILED_REQUESTS_LIMIT, Kubernetes, Reply, with_retries,
+};
 use crate::workflow::reading::Skipped;
-
-/// How long a run keeps asking a cluster whose answers fail. It surveys between its writes too, and one dropped
-/// connection must not stop it there.
-const FAILED_LOOKS_LIMIT: Duration = Duration::from_secs(10);
 
 /// The drains of one cluster whose nodegroups exist already.
 pub struct ClusterDrains<'a> {
@@ -84,7 +81,9 @@ pub async fn check_cluster(
     let subnet_ids: BTreeSet<String> = cluster.coming.newcomers.iter().flat_map(|it| it.subnets.clone()).collect();
     let subnet_ids = Vec::from_iter(subnet_ids);
     let read_subnets = async { if subnet_ids.is_empty() { Ok(Vec::new()) } else { client.subnets(&subnet_ids).await } };
-    let (look, subnets) = join(look_with_retries(client, cluster.endpoint, purpose), read_subnets).await;
+    let limit = if purpose == Purpose::Plan { Duration::ZERO } else { FAILED_REQUESTS_LIMIT };
+    let read_cluster = with_retries(limit, async || look(client, cluster.endpoint, purpose).await);
+    let (look, subnets) = join(read_cluster, read_subnets).await;
     let subnets = skipped.unless_failed(stack, "the zones of subnets", subnets)?.unwrap_or_default();
     let (contents, volumes) = match look {
         Ok(look) => look,
@@ -111,22 +110,6 @@ pub async fn check_cluster(
         checked.pod_counts.push((*index, prospect.pods));
     }
     Ok(checked)
-}
-
-async fn look_with_retries(
-    client: &(impl Kubernetes + Draining),
-    endpoint: Option<&Endpoint>,
-    purpose: Purpose,
-) -> Result<(Rc<ClusterContents>, Vec<Volume>), ClusterError> {
-    let started = Instant::now();
-    let mut poll = Poll::new();
-    loop {
-        match look(client, endpoint, purpose).await {
-            Err(error) if purpose != Purpose::Plan && error.may_pass() && started.elapsed() < FAILED_LOOKS_LIMIT => {}
-            result => return result,
-        }
-        poll.pause().await;
-    }
 }
 
 async fn look(

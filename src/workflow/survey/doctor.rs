@@ -63,6 +63,7 @@ fn leftover_state(Leftover { reading, mark, .. }: Leftover) -> LeftoverState {
         status: reading.live.status.to_string(),
         nodes: reading.live.size(),
         rolled_back: mark.reason == MarkReason::RolledBack,
+        deletion_failed: mark.reason == MarkReason::DeletionFailed,
         draining: reading.live.has_drain_taint(),
         name: reading.live.name,
     }

@@ -36,7 +36,7 @@ pub async fn of_family(
     Ok(leftovers)
 }
 
-/// The mark that it has from this stack, or the one that it is due because a rollback has left it.
+/// The mark that it has from this stack, or the one that it is due by the way in which it left the stack.
 async fn mark_of(client: &impl Stacks, family: &Family, live: &Live) -> Reply<Option<Mark>> {
     let creator = live.creating_stack_arn().map(|arn| family.arns.iter().position(|own| own == arn));
     let index = match (Mark::of(live), creator) {
@@ -45,19 +45,33 @@ async fn mark_of(client: &impl Stacks, family: &Family, live: &Live) -> Reply<Op
         (Some(mark), _) => return Ok(if mark.stack_arn == family.root.arn { Some(mark) } else { None }),
         (None, Some(Some(index))) => index,
     };
-    let physical_id = live.name.to_string();
-    let retains_it =
-        |event: &StackEvent| event.status.0 == "DELETE_SKIPPED" && event.physical_id == Some(physical_id.clone());
-    let Some(retained) = newest_event(client, &family.arns[index], retains_it).await? else { return Ok(None) };
-    if !is_in_own_rollback(client, &family.root.arn, &retained).await? {
-        return Ok(None);
-    }
-    let resource = LocalAddress { nested: family.stacks[index].nested.clone(), logical_id: retained.logical_id };
-    Ok(Some(Mark {
-        stack_arn: family.root.arn.clone(),
-        resource: resource.to_string(),
-        reason: MarkReason::RolledBack,
-    }))
+    let (arn, physical_id) = (&family.arns[index], Some(live.name.to_string()));
+    let ends_it = |event: &StackEvent| event.status.0.starts_with("DELETE_") && event.physical_id == physical_id;
+    let Some(end) = newest_event(client, arn, ends_it).await? else { return Ok(None) };
+    let reason = match end.status.0.as_str() {
+        "DELETE_SKIPPED" if is_in_own_rollback(client, &family.root.arn, &end).await? => MarkReason::RolledBack,
+        // Someone may have put any other nodegroup that outlived its deletion to use since.
+        "DELETE_FAILED" if live.has_drain_taint() || is_made_by_ngplan(client, family, arn, live).await? => {
+            MarkReason::DeletionFailed
+        }
+        _ => return Ok(None),
+    };
+    let resource = LocalAddress { nested: family.stacks[index].nested.clone(), logical_id: end.logical_id };
+    Ok(Some(Mark { stack_arn: family.root.arn.clone(), resource: resource.to_string(), reason }))
+}
+
+/// `arn` is that of the stack which had the nodegroup, and which may be a nested one.
+async fn is_made_by_ngplan(client: &impl Stacks, family: &Family, arn: &str, live: &Live) -> Reply<bool> {
+    let physical_id = Some(live.name.to_string());
+    let creates_it = |it: &StackEvent| it.physical_id == physical_id && it.status.0 == "CREATE_COMPLETE";
+    let Some(creation) = newest_event(client, arn, creates_it).await? else { return Ok(false) };
+    let begins_deployment = |it: &StackEvent| it.starts_deployment_of(&family.root.arn) && it.at <= creation.at;
+    let start = newest_event(client, &family.root.arn, begins_deployment).await?;
+    Ok(start.is_some_and(|start| is_by_ngplan(&start)))
+}
+
+fn is_by_ngplan(event: &StackEvent) -> bool {
+    event.token.as_ref().is_some_and(|token| token.starts_with(OWN_PREFIX))
 }
 
 /// Whether the event is of the clean-up after a deployment of ngplan's that was rolled back.
@@ -65,7 +79,7 @@ async fn is_in_own_rollback(client: &impl Stacks, root_arn: &str, event: &StackE
     let begins_clean_up =
         |it: &StackEvent| it.is_of_stack(root_arn) && it.status.0.ends_with("CLEANUP_IN_PROGRESS") && it.at <= event.at;
     let Some(clean_up) = newest_event(client, root_arn, begins_clean_up).await? else { return Ok(false) };
-    Ok(clean_up.status.is_rollback() && clean_up.token.is_some_and(|token| token.starts_with(OWN_PREFIX)))
+    Ok(clean_up.status.is_rollback() && is_by_ngplan(&clean_up))
 }
 
 async fn newest_event(

@@ -175,3 +175,66 @@ fn going_back_from_a_rename_starts_with_the_undo() {
     assert_replaced(&sim, AL2);
     assert_eq!(names(&sim), ["workers"]);
 }
+
+/// EKS refuses to delete a nodegroup while it is being updated, and CloudFormation then only drops it.
+fn start_endless_update(world: &mut World) {
+    world.hold_config_updates();
+    let labels = serde_json::json!({"clusterName": "prod", "nodegroupName": "workers", "labels": {"addOrUpdateLabels": {"a": "b"}}});
+    world.call_as_someone_else(Action::UpdateNodegroupConfig, labels).unwrap();
+}
+
+fn deploy_over_an_update(sim: &Sim, template: &str) {
+    start_endless_update(&mut sim.world());
+    sim.deploy(&nodes(template)).assert_succeeded();
+    sim.world().release_config_updates();
+    assert_eq!(names(sim)[0], "workers");
+}
+
+#[test]
+fn a_drained_nodegroup_that_its_stack_failed_to_delete_is_found_and_deleted() {
+    let new = under_new_id(&unnamed(AL2023));
+    let (sim, workspace) = running(AL2);
+    drain(&workspace, "prepare", &new, "").exits(0);
+    deploy_over_an_update(&sim, &new);
+    doctor(&workspace).stdout_has("prod/workers was Workers. The stack has failed to delete it");
+    drain(&workspace, "apply", &new, "").exits(0);
+    assert_replaced(&sim, &new);
+    assert_eq!(standing(&sim).len(), 1);
+}
+
+#[test]
+fn a_run_deletes_what_its_own_last_deployment_failed_to() {
+    let new = under_new_id(&unnamed(AL2023));
+    let (sim, workspace) = running(AL2);
+    drain(&workspace, "prepare", &new, "").exits(0);
+    // The two writes of this run create its change set and execute it.
+    sim.world().before_write(2, start_endless_update);
+    let run = std::thread::scope(|scope| {
+        let run = scope.spawn(|| drain(&workspace, "apply", &new, ""));
+        sim.wait_until("the deletion fails", |world| {
+            world.stack("Nodes").events.iter().any(|event| event.status == ngplan_sim::StackStatus::DeleteFailed)
+        });
+        sim.world().release_config_updates();
+        run.join().unwrap()
+    });
+    run.exits(0).stderr_has("drained and deleted");
+    assert_eq!(standing(&sim).len(), 1);
+}
+
+#[test]
+fn any_other_nodegroup_that_outlived_its_deletion_is_left_alone() {
+    let new = under_new_id(&unnamed(AL2023));
+    let (sim, workspace) = running(AL2);
+    deploy_over_an_update(&sim, &new);
+    assert_writes_nothing(&sim, || drain(&workspace, "apply", &new, "").exits(0));
+}
+
+#[test]
+fn the_successor_goes_back_to_the_autoscaler_when_someone_else_ends_the_drain() {
+    let new = under_new_id(&unnamed(AL2023));
+    let (sim, workspace) = stalled(&new);
+    sim.deploy(&nodes(&new)).assert_succeeded();
+    drain(&workspace, "apply", &new, "").exits(0).stderr_has("Cluster Autoscaler may remove it again");
+    assert_tidy(&sim, "prod");
+    assert_writes_nothing(&sim, || drain(&workspace, "apply", &new, "").exits(0));
+}

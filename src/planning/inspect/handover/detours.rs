@@ -75,8 +75,8 @@ fn as_holder(old: &Retirement, new: &Diff, diffs: &[&Diff]) -> Option<NameHolder
 }
 
 fn temporary_name(diff: &Diff, retirements: &[Retirement]) -> String {
-    // What a rollback has left behind is deleted first, so its name is free by then.
-    let in_use = retirements.iter().filter(|old| old.departure != Departure::RolledBack).filter_map(Retirement::name);
+    // A discarded nodegroup is deleted first, so its name is free by then.
+    let in_use = retirements.iter().filter(|old| old.departure != Departure::Discarded).filter_map(Retirement::name);
     let in_use: Vec<&String> = in_use.map(|name| &name.nodegroup).collect();
     let names = temporary_names(diff);
     let [.., last] = &names;

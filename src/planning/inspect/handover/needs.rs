@@ -78,7 +78,7 @@ fn old_nodegroups<'a>(old: &'a Side<'a>, stack: &StackId, retirements: &[Retirem
                 addresses.extend(marker.iter().flat_map(|marker| &marker.keeps).map(|kept| kept.within(stack)));
                 addresses.insert(retirement.address.clone());
             }
-            Departure::LeftOver { awaits_change: false } | Departure::RolledBack => {}
+            Departure::LeftOver { awaits_change: false } | Departure::Discarded => {}
         }
     }
     old.resources().filter(|resource| addresses.contains(&resource.address())).collect()
@@ -89,7 +89,7 @@ fn loses_its_role(diff: &Diff, retirements: &[Retirement]) -> bool {
     own.any(|retirement| match retirement.departure {
         Departure::Replaced { .. } => diff.changes(&Property::named("NodeRole")),
         Departure::Removed | Departure::LeftOver { awaits_change: true } => true,
-        Departure::LeftOver { awaits_change: false } | Departure::RolledBack => false,
+        Departure::LeftOver { awaits_change: false } | Departure::Discarded => false,
     })
 }
 

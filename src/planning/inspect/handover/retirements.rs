@@ -34,8 +34,8 @@ pub enum Departure {
         /// Its successor is being changed again, perhaps because it does not work. So the pods wait for that.
         awaits_change: bool,
     },
-    /// It was to be a successor, and a rollback has left it behind.
-    RolledBack,
+    /// Nothing takes its place: a rollback has left it, or the stack has failed to delete it and lost its resource.
+    Discarded,
 }
 
 /// A change that brings nodes, so that pods are moved only after it.
@@ -108,23 +108,29 @@ fn is_retained_by_user(diff: &Diff, reading: Option<&Reading>) -> bool {
     diff.is_retained && !reading.is_some_and(|reading| is_temporary(&reading.live.name.nodegroup, diff))
 }
 
-/// A nodegroup is left alone if its resource has left the stack too. Its mark may then be an old one, and the user may
-/// have taken it out of the stack on purpose.
+/// A retained nodegroup is left alone if its resource has left the stack too. Its mark may then be an old one, and the
+/// user may have taken it out of the stack on purpose.
 fn left_over(leftover: &Leftover, diffs: &[&Diff], successors: &Successors) -> Option<Retirement> {
     let Leftover { stack, reading, mark } = leftover;
     let address = LocalAddress::from_path(&mark.resource).within(stack);
-    let diff = diffs.iter().find(|diff| diff.address == address && diff.presence != Presence::Created)?;
+    let was_to_be_deleted = mark.reason == MarkReason::DeletionFailed;
+    let diff = match diffs.iter().find(|diff| diff.address == address) {
+        Some(diff) if diff.presence != Presence::Created || was_to_be_deleted => diff,
+        None if was_to_be_deleted => return Some(discarded(address, leftover)),
+        _ => return None,
+    };
     let is_kept = mark.reason == MarkReason::ReplacedAndRetained || is_retained_by_user(diff, Some(reading));
     // A kept nodegroup loses its mark once it is empty, but the events of its rollback go on naming it.
     if is_kept && reading.live.has_drain_taint() && Mark::of(&reading.live).is_none() {
         return None;
     }
     let (departure, successors) = if mark.reason == MarkReason::RolledBack {
-        (Departure::RolledBack, Vec::new())
+        (Departure::Discarded, Vec::new())
     } else if diff.presence == Presence::Deleted {
         (Departure::LeftOver { awaits_change: true }, successors.get(&address).cloned().unwrap_or_default())
     } else {
-        (Departure::LeftOver { awaits_change: !changes_to_nodes(diff).is_empty() }, vec![address.clone()])
+        let awaits_change = diff.presence == Presence::Created || !changes_to_nodes(diff).is_empty();
+        (Departure::LeftOver { awaits_change }, vec![address.clone()])
     };
     Some(Retirement {
         address,
@@ -134,6 +140,17 @@ fn left_over(leftover: &Leftover, diffs: &[&Diff], successors: &Successors) -> O
         then: if is_kept { AfterDrain::Keep } else { AfterDrain::Delete },
         mark: Some(mark.clone()),
     })
+}
+
+fn discarded(address: Address, leftover: &Leftover) -> Retirement {
+    Retirement {
+        address,
+        departure: Departure::Discarded,
+        reading: Some(leftover.reading.clone()),
+        successors: Vec::new(),
+        then: AfterDrain::Delete,
+        mark: Some(leftover.mark.clone()),
+    }
 }
 
 /// The certain changes after which a nodegroup's nodes are not what they were. A new name is none of them.

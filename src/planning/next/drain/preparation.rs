@@ -61,9 +61,9 @@ fn has_hidden_nodes(old: &Live, nodes: &[&Node], seen: &Observation<'_>) -> bool
     nodes.is_empty() && old.size() > 0 && old.status == Status::Active && has_unlabelled_node
 }
 
-/// Only what a rollback has left is marked here. If any other has lost its mark, someone wants it kept.
+/// If a nodegroup that was marked in its stack has lost its mark, someone wants it kept.
 fn needs_mark(task: &Task, old: &Live) -> bool {
-    task.is_left_by_rollback() && Mark::of(old).is_none() && (task.then == AfterDrain::Delete || !old.has_drain_taint())
+    task.is_marked_late() && Mark::of(old).is_none() && (task.then == AfterDrain::Delete || !old.has_drain_taint())
 }
 
 pub(super) fn can_be_updated(live: &Live) -> bool {

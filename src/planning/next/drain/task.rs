@@ -37,6 +37,13 @@ impl Task {
         self.mark.as_ref().is_some_and(|mark| mark.reason == MarkReason::RolledBack)
     }
 
+    /// Nobody could know beforehand that it would be left outside its stack, so its mark comes with its drain.
+    pub fn is_marked_late(&self) -> bool {
+        self.mark
+            .as_ref()
+            .is_some_and(|mark| matches!(mark.reason, MarkReason::RolledBack | MarkReason::DeletionFailed))
+    }
+
     /// One for each nodegroup that goes, but for those that are still to be replaced and so have no successor yet.
     pub fn all_in(inspection: &Inspection) -> Vec<Self> {
         let Some(handover) = &inspection.handover else { return Vec::new() };

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::model::nodegroup::NodegroupName;
-use crate::model::plan::{Address, Bridge, Deployment, Hold, Plan, StackId};
+use crate::model::plan::{Address, AfterDrain, Bridge, Deployment, Hold, Plan, StackId};
+use crate::planning::next::drain::Task;
 
 /// How often a run lets another writer get in its way. A second run of the same plan gets in the way about once for
 /// each deployment, so this outlasts one, and still ends a run that some other tool keeps interrupting.
@@ -48,7 +49,7 @@ pub struct Memory {
     /// takes no value from SSM has no digest.
     pub rolled: BTreeMap<Address, Option<String>>,
     /// The nodegroups that this run has drained, by their ARNs.
-    pub drained: BTreeMap<String, NodegroupName>,
+    pub drained: BTreeMap<String, Task>,
     /// The nodegroups that the latest plan drains, and this run has not.
     pub undrained: Vec<NodegroupName>,
     /// This run has asked CloudFormation to execute a change set, or has begun a drain.
@@ -63,6 +64,12 @@ impl Memory {
     pub fn is_done(&self, deployment: &Deployment) -> bool {
         let mut steps_of_stack = self.done.iter().filter(|step| step.stack == deployment.stack);
         steps_of_stack.any(|step| step.is_as_written() || *step == Step::of(deployment))
+    }
+
+    /// A nodegroup that was left to a deployment comes up again if that deployment has failed to delete it.
+    pub fn has_drained(&self, task: &Task) -> bool {
+        let Some(drained) = self.drained.get(&task.arn) else { return false };
+        drained.then != AfterDrain::LeaveToDeployment || task.then != AfterDrain::Delete
     }
 
     pub fn note_done(&mut self, step: Step) {

@@ -149,7 +149,7 @@ fn deployments_left(plan: &Plan, purpose: Purpose, memory: &Memory) -> Vec<usize
 /// The drains that wait for no deployment which is `left`.
 fn due_drains(seen: &Observation<'_>, left: &[usize], memory: &Memory) -> Vec<Task> {
     let mut due = Vec::new();
-    for task in seen.retiring.iter().filter(|task| !memory.drained.contains_key(&task.arn)) {
+    for task in seen.retiring.iter().filter(|task| !memory.has_drained(task)) {
         let planned = seen.fresh.all_drains().iter().find(|drain| drain.is_of(&task.address, &task.name));
         if planned.is_some_and(|drain| !drain.after.iter().any(|index| left.contains(index))) {
             due.push(task.clone());
@@ -159,7 +159,7 @@ fn due_drains(seen: &Observation<'_>, left: &[usize], memory: &Memory) -> Vec<Ta
 }
 
 fn undrained(seen: &Observation<'_>, memory: &Memory) -> Vec<NodegroupName> {
-    let drained: Vec<&Task> = seen.retiring.iter().filter(|task| memory.drained.contains_key(&task.arn)).collect();
+    let drained: Vec<&Task> = seen.retiring.iter().filter(|task| memory.has_drained(task)).collect();
     let is_done = |drain: &&Drain| drained.iter().any(|task| drain.is_of(&task.address, &task.name));
     seen.fresh.all_drains().iter().filter(|drain| !is_done(drain)).filter_map(|drain| drain.name.clone()).collect()
 }

@@ -30,19 +30,10 @@ impl Judge<'_> {
         for nodegroup in self.world.nodegroups().iter().filter(|it| self.is_in_stack(it)) {
             require_untouched(nodegroup, nodes)?;
         }
-        for node in nodes.iter().filter(|node| is_annotated_by_ngplan(node)) {
-            require!(self.has_lost_its_drain(node), "a node of {} has {:?}", node.nodegroup, node.annotations);
-            self.aws.excuse(Excuse::ProtectionOutlivesDeletedNodegroup);
+        for node in nodes {
+            require!(!is_annotated_by_ngplan(node), "a node of {} has {:?}", node.nodegroup, node.annotations);
         }
         Ok(())
-    }
-
-    /// The colleague has deleted the nodegroup that the node was protected for. A later run has no drain to make,
-    /// and so never looks at the nodes.
-    fn has_lost_its_drain(&self, node: &Node) -> bool {
-        let Some(old) = node.annotations.get("ngplan/protected-for") else { return false };
-        let namesakes = self.world.nodegroups().iter().filter(|it| it.name == *old);
-        namesakes.filter_map(|it| it.deletion.as_ref()).any(|deletion| self.is_by_colleague(deletion))
     }
 }
 

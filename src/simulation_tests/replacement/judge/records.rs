@@ -40,6 +40,12 @@ impl<'a> Judge<'a> {
         deletion.by == Origin::CloudFormation && self.is_colleague_deploying_at(deletion.began_at)
     }
 
+    /// The events of the colleague's deployment that are about nodegroups or their roles.
+    pub(super) fn colleagues_work_on_nodes(&self) -> impl Iterator<Item = &'a StackEvent> {
+        let is_of_nodes = |event: &StackEvent| matches!(&*event.kind, "AWS::EKS::Nodegroup" | "AWS::IAM::Role");
+        self.stack.events.iter().filter(move |event| is_of_nodes(event) && self.is_colleague_deploying_at(event.at))
+    }
+
     pub(super) fn is_in_stack(&self, nodegroup: &Nodegroup) -> bool {
         !nodegroup.deleted && self.stack.resources.values().any(|it| it.physical_id == physical_id(nodegroup))
     }

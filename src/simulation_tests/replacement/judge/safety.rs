@@ -49,7 +49,8 @@ impl Judge<'_> {
         require!(is_marked, "{name} is deleted without this stack's mark");
         let mut earlier_events = self.stack.events.iter().filter(|event| event.at <= deletion.began_at);
         let last_event = earlier_events.rfind(|event| event.physical_id == physical_id(nodegroup));
-        let has_left = last_event.is_some_and(|event| event.status == StackStatus::DeleteSkipped);
+        let has_left =
+            last_event.is_some_and(|it| matches!(it.status, StackStatus::DeleteSkipped | StackStatus::DeleteFailed));
         require!(has_left, "{name} is deleted while it is in the stack");
         Ok(())
     }
@@ -145,10 +146,8 @@ impl Judge<'_> {
         if ready as i64 >= wanted {
             return Ok(());
         }
-        let has_colleague_deployed =
-            self.colleagues_deployment.as_ref().is_some_and(|it| *it.start() <= first.eviction.at);
         require!(
-            has_colleague_deployed,
+            self.colleagues_work_on_nodes().any(|event| event.at <= first.eviction.at),
             "{} loses a pod while {} has {ready} of {wanted} new nodes",
             old.name,
             pool.name
@@ -171,7 +170,7 @@ impl Judge<'_> {
         let Some(limit) = self.scenario.max_parallel else { return Ok(()) };
         let peak = self.world.peak_concurrent_disruptions(CLUSTER);
         if peak > limit.get() {
-            require!(self.colleagues_deployment.is_some(), "{peak} nodegroups are disrupted at once");
+            require!(self.colleagues_work_on_nodes().next().is_some(), "{peak} nodegroups are disrupted at once");
             self.aws.excuse(Excuse::LimitPassedByColleague);
         }
         Ok(())

@@ -4,7 +4,9 @@
 
 use std::time::Duration;
 
-use super::records::Judge;
+use ngplan_sim::StackStatus;
+
+use super::records::{Judge, physical_id};
 use crate::planning::next::drain::{State, Task};
 use crate::planning::next::stale::Staleness;
 use crate::simulation_tests::faults::LONGEST_LAG;
@@ -51,10 +53,13 @@ impl Judge<'_> {
 
     fn excuse_stall(&self, task: &Task, state: &State, run: &Run) -> Option<Excuse> {
         let nodegroups = self.world.nodegroups();
-        let successors = nodegroups.iter().filter(|it| task.successors.contains(&it.name));
-        let mut deletions = successors.filter_map(|it| Some(it.deletion.as_ref()?.began_at));
-        let deleted_at = deletions
-            .find(|at| self.is_colleague_deploying_at(*at) && self.has_colleague_deployed_since(run.started_at));
+        // EKS may refuse the deletion. The successor then runs on, but it has left the stack and may have lost its role.
+        let successors: Vec<_> =
+            nodegroups.iter().filter(|it| task.successors.contains(&it.name)).map(physical_id).collect();
+        let deletion = self
+            .colleagues_work_on_nodes()
+            .find(|event| event.status == StackStatus::DeleteInProgress && successors.contains(&event.physical_id));
+        let deleted_at = deletion.map(|event| event.at).filter(|_| self.has_colleague_deployed_since(run.started_at));
         match state {
             State::AwaitingNodes { .. } if deleted_at.is_some() => Some(Excuse::StopForSuccessorThatColleagueDeleted),
             State::AwaitingNodes { ready: 0, .. } => {

@@ -102,8 +102,8 @@ impl<C: Eks + Nodegroups + Stacks + Draining> Writer<'_, C> {
     }
 
     async fn delete(&self, task: &Task, old: Live, in_stack: &[NodegroupName]) -> Result<Outcome, Failure> {
-        // This run has only just marked what a rollback left, and a read may lag behind that.
-        if task.is_left_by_rollback() && Mark::of(&old).is_none() {
+        // This run has only just marked it, and a read may lag behind that.
+        if task.is_marked_late() && Mark::of(&old).is_none() {
             return Ok(Outcome::NotNow);
         }
         if let Some(objection) = objection_to_deleting(task, &old, in_stack) {

@@ -17,7 +17,7 @@ use crate::workflow::execute::drain::{DrainRun, mark, unmark};
 use crate::workflow::survey::require_account;
 
 /// The CDK's roles may not call EKS, so a drain's writes are always the user's own.
-fn own_access(stack: &StackId) -> Access {
+pub fn own_access(stack: &StackId) -> Access {
     Access::own(stack.region.clone())
 }
 
@@ -93,7 +93,7 @@ impl<C: Cloud> Drainer<'_, C> {
         let mut memory = self.memory.borrow_mut();
         for task in tasks {
             memory.undrained.retain(|name| *name != task.name);
-            memory.drained.insert(task.arn.clone(), task.name.clone());
+            memory.drained.insert(task.arn.clone(), task.clone());
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ mod drains;
 mod error;
 mod failure;
 mod package;
+mod protections;
 mod request;
 mod rest;
 mod run;

@@ -11,6 +11,7 @@ use super::context::{Context, label};
 use super::deployment::Deployer;
 use super::drains::{Drainer, require_own_account, unmark_those_that_stay};
 use super::package::package;
+use super::protections::{self, Protection};
 use super::rest::Surveyor;
 use crate::model::plan::{Finding, Inputs, Plan, Source, StackId};
 use crate::planning::check::Verified;
@@ -44,6 +45,15 @@ pub struct StackRun<'a, C> {
 pub struct SurveyedPlan {
     pub survey: Survey,
     pub plan: Plan,
+    stray_protections: Vec<Protection>,
+}
+
+impl SurveyedPlan {
+    /// Whether a run would write although it had no deployment to make.
+    pub fn has_drain_work(&self) -> bool {
+        let handover = self.survey.inspection.handover.as_ref();
+        handover.is_some_and(|handover| !handover.is_over()) || !self.stray_protections.is_empty()
+    }
 }
 
 /// How a run ended that did not fail.
@@ -98,6 +108,8 @@ impl<'a, C: Cloud> StackRun<'a, C> {
                 Action::Stop(stop) => return Err(self.stopped_by(vec![stop.into()])),
                 Action::Finish => {
                     self.tidy_marks(&fresh.survey).await?;
+                    let lifting = protections::lift(&self.context, &fresh.stray_protections);
+                    lifting.await.map_err(|error| self.stopped_by(vec![error]))?;
                     break;
                 }
                 Action::Drain(tasks) => self.drain(&approved, tasks).await?,
@@ -218,7 +230,8 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             plan.findings.splice(..0, unpublished);
             plan.allow(&self.policy.allow);
         }
-        Ok(SurveyedPlan { survey, plan })
+        let stray_protections = protections::find_stray(&self.context, &survey.inspection).await;
+        Ok(SurveyedPlan { survey, plan, stray_protections })
     }
 
     async fn unpublished_asset_findings(&self, plan: &Plan) -> Result<Vec<Finding>, StackError> {
@@ -229,7 +242,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
     }
 
     fn require_deployable(&self, approved: &Plan, fresh: &SurveyedPlan) -> Result<(), StackError> {
-        let SurveyedPlan { survey, plan } = fresh;
+        let SurveyedPlan { survey, plan, .. } = fresh;
         require_covered(approved, plan, &survey.old)?;
         require_same_ssm_values(&approved.stacks, &plan.stacks)?;
         require_no_new_replacement(approved, plan, &self.policy.allow)?;
@@ -253,7 +266,7 @@ fn summary(project: &Project, memory: &Memory) -> Vec<String> {
     let mut lines = Vec::new();
     let describe = |step: &Step| format!("{}, {}", label(project, &step.stack), step.description());
     lines.extend(memory.done.iter().map(|step| format!("done: {}", describe(step))));
-    lines.extend(memory.drained.values().map(|name| format!("done: the drain of {name}")));
+    lines.extend(memory.drained.values().map(|task| format!("done: the drain of {}", task.name)));
     lines.extend(memory.undrained.iter().map(|name| format!("not done: the drain of {name}")));
     lines.extend(memory.left.iter().map(|step| format!("not done: {}", describe(step))));
     lines
