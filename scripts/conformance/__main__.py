@@ -48,6 +48,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "retain": removal.retain,
     "retain-rollback": removal.retain_rollback,
     "delete-twice": removal.delete_twice,
+    "delete-updating": removal.delete_updating,
 }
 
 NOT_COVERED = """

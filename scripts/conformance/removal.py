@@ -1,6 +1,7 @@
 """Experiments on when a nodegroup is retained, and on its deletion."""
 
 from aws import Inconclusive
+from handler import version_two
 from lab import Lab
 from results import Results
 from template import Design, Template, launch_template, nodes
@@ -60,3 +61,12 @@ def delete_twice(lab: Lab, results: Results) -> None:
     call = lab.eks("delete-nodegroup")
     lab.tools.aws(*call)
     results.switches["deleting_twice_refused"] = lab.tools.find("ResourceInUseException", *call) is None
+
+
+def delete_updating(lab: Lab, results: Results) -> None:
+    """Call DeleteNodegroup during a roll."""
+    lab.deploy(Design(pinned_version="1"))
+    lab.deploy(Design(pinned_version="1", release="2"))
+    lab.tools.aws(*lab.eks("update-nodegroup-version", "--launch-template", version_two(lab)))
+    answer = lab.tools.find("ResourceInUseException", *lab.eks("delete-nodegroup"))
+    results.switches["deleting_while_updating_refused"] = answer is None

@@ -37,6 +37,7 @@ TEMPLATE = {
     "replace_policy_alone_is_no_change": True,
     "rollback_retains_successor": True,
     "deleting_twice_refused": True,
+    "deleting_while_updating_refused": True,
 }
 LIVE = {
     "handler_mode": "Live",
@@ -58,6 +59,7 @@ LIVE = {
     "replace_policy_alone_is_no_change": False,
     "rollback_retains_successor": False,
     "deleting_twice_refused": False,
+    "deleting_while_updating_refused": False,
 }
 BOTH = {
     "handler_mode": "Both",
@@ -80,6 +82,7 @@ BOTH = {
     "replace_policy_alone_is_no_change": True,
     "rollback_retains_successor": True,
     "deleting_twice_refused": False,
+    "deleting_while_updating_refused": False,
 }
 
 
