@@ -1,5 +1,7 @@
 //! The SDK's clients, bundled. Each service's file implements its trait for the bundle.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use aws_config::SdkConfig;
@@ -11,6 +13,7 @@ use super::pace::Pace;
 use super::patience::Patience;
 use super::protocols;
 use super::unmodelled::Service;
+use crate::model::nodegroup::Update;
 use crate::workflow::cloud::{AwsError, ErrorKind};
 
 /// The clients of one region and identity.
@@ -32,6 +35,8 @@ pub struct Client {
     #[cfg(feature = "cli")]
     pub(super) s3: aws_sdk_s3::Client,
     pub(super) pace: Rc<Pace>,
+    /// By id. A finished update never changes, and a plan and its run both read a nodegroup's updates.
+    pub(super) finished_updates: Rc<RefCell<BTreeMap<String, Update>>>,
 }
 
 impl Client {
@@ -52,6 +57,7 @@ impl Client {
             #[cfg(feature = "cli")]
             s3: s3_client(config),
             pace,
+            finished_updates: Rc::default(),
         }
     }
 }

@@ -55,8 +55,15 @@ impl Eks for Client {
 
     async fn update(&self, name: &NodegroupName, id: &str) -> Reply<Update> {
         const ACTION: &str = "eks:DescribeUpdate";
+        if let Some(update) = self.finished_updates.borrow().get(id) {
+            return Ok(update.clone());
+        }
         let request = self.eks.describe_update().name(&name.cluster).nodegroup_name(&name.nodegroup).update_id(id);
-        read_update(ACTION, self.pace.request(ACTION, request.send()).await?.update)
+        let update = read_update(ACTION, self.pace.request(ACTION, request.send()).await?.update)?;
+        if update.state != UpdateState::Running {
+            self.finished_updates.borrow_mut().insert(id.into(), update.clone());
+        }
+        Ok(update)
     }
 
     async fn send(&self, live: &Live, request: &Request, token: &str) -> Reply<Option<Update>> {

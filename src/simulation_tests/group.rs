@@ -113,6 +113,14 @@ impl Group {
         }
     }
 
+    pub fn keep_versions_and_sizes(&mut self) {
+        for key in ["Version", "ReleaseVersion", "LaunchTemplate", "ScalingConfig"] {
+            if let Some(value) = self.properties.before.get(key) {
+                self.properties.after[key] = value.clone();
+            }
+        }
+    }
+
     pub fn declared_size(&self, side: Side) -> Option<i64> {
         self.properties.of(side)["ScalingConfig"]["DesiredSize"].as_i64()
     }

@@ -37,6 +37,7 @@ fn one_stack(command: Command, group: Group) -> Scenario {
         max_parallel: None,
         disable_rollback: false,
         saves_plan: false,
+        has_long_past: false,
         stack_tags: Sides { before: BTreeMap::new(), after: BTreeMap::new() },
         layout: Layout::OneStack,
         stacks: vec![Stack::first(false, vec![group])],

@@ -23,6 +23,8 @@ pub struct Scenario {
     pub disable_rollback: bool,
     /// Every run takes the plan that the first one saved.
     pub saves_plan: bool,
+    /// The nodegroup has had more updates than a run reads ahead, and the goal leaves its versions and sizes alone.
+    pub has_long_past: bool,
     /// Every stack of the app has them.
     pub stack_tags: Sides<BTreeMap<String, String>>,
     pub layout: Layout,
@@ -53,6 +55,7 @@ impl Scenario {
             max_parallel,
             disable_rollback,
             saves_plan,
+            has_long_past: false,
             stack_tags,
             layout: Layout::OneStack,
             stacks,
@@ -85,6 +88,14 @@ impl Scenario {
             self.draw_own_change(&mut second, rng);
         }
         self.stacks.push(second);
+    }
+
+    pub fn maybe_lengthen_past(&mut self, rng: &mut Rng) {
+        if self.command != Command::Update || !one_in(rng, 6) {
+            return;
+        }
+        self.has_long_past = true;
+        self.stacks[0].groups[0].keep_versions_and_sizes();
     }
 
     fn draw_own_change(&self, stack: &mut Stack, rng: &mut Rng) {

@@ -16,6 +16,7 @@ fn random_update(seed: u64, rng: &mut Rng) -> Setting<Scenario> {
     let mut scenario = Scenario::random(rng);
     let faults = Faults::random(rng);
     scenario.maybe_add_stack(&mut Rng::with_seed(!seed));
+    scenario.maybe_lengthen_past(&mut Rng::with_seed(!seed));
     Setting { world: scenario.world(Switches::from_seed(rng.u64(..)), rng), scenario, faults }
 }
 

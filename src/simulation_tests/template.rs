@@ -11,6 +11,7 @@ use super::dice::{one_in, one_of};
 use super::group::{NEW_MINOR, OLD_MINOR, shared_template};
 use super::scenario::Scenario;
 use super::sides::Side;
+use crate::planning::next::direct::MOST_UPDATES_READ_AHEAD;
 
 const FUNCTION: &str = "ngplan";
 const CLUSTER_EXPORT: &str = "cluster-name";
@@ -103,6 +104,9 @@ impl Scenario {
         for stack in &self.stacks {
             world.within(&stack.environment, |world| self.set_up(stack, world, rng));
         }
+        if self.has_long_past {
+            add_long_past(&mut world, &self.stacks[0]);
+        }
         // No stale read reaches back into the setting up.
         world.advance_to(world.now() + Duration::from_secs(600));
         for stack in &self.stacks {
@@ -144,4 +148,16 @@ fn add_undeclared_values(world: &mut World, cluster: &str, name: &str) {
         "taints": {"addOrUpdateTaints": [{"key": "foreign", "effect": "NO_SCHEDULE"}]},
     });
     world.start_update_as_someone_else(Action::UpdateNodegroupConfig, cluster, name, config).expect("it is idle");
+}
+
+/// Adds a label and removes it again, so that the nodegroup ends as it began.
+fn add_long_past(world: &mut World, stack: &Stack) {
+    let edits = [json!({"addOrUpdateLabels": {"past": "a"}}), json!({"removeLabels": ["past"]})];
+    for edit in edits.iter().cycle().take(MOST_UPDATES_READ_AHEAD + 2) {
+        let (name, body) = (&stack.groups[0].name, json!({"labels": edit}));
+        world
+            .start_update_as_someone_else(Action::UpdateNodegroupConfig, stack.cluster, name, body)
+            .expect("it is idle");
+        world.settle();
+    }
 }

@@ -9,8 +9,8 @@ use super::aws::Process;
 use super::command::Command;
 use super::scenario::Scenario;
 use super::sides::Side;
-use crate::model::nodegroup::{DesiredSize, Goal, NodegroupName, Settings};
-use crate::model::plan::{DeployOptions, Inputs, Plan, Route, StackId};
+use crate::model::nodegroup::{DesiredSize, Goal, NodegroupName, Property, Settings};
+use crate::model::plan::{DeployOptions, Inputs, Kind, Plan, Route, StackId};
 use crate::model::template::Template;
 use crate::model::template::app::Stack;
 use crate::planning::Policy;
@@ -86,6 +86,9 @@ impl<'a> Invocation<'a> {
         // `--desired-size` is the size to have now.
         goal.desired_size =
             goal.desired_size.and(settings(Side::After).scaling().desired_size).map(DesiredSize::Exactly);
+        if self.scenario.has_long_past {
+            goal = goal.only(|property| property.kind() != Kind::Version && *property != Property::ScalingConfig);
+        }
         (NodegroupName { cluster: stack.cluster.into(), nodegroup: group.name.clone() }, goal)
     }
 }

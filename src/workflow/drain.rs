@@ -14,6 +14,7 @@ use crate::workflow::cloud::{Access, Age, Cloud, Draining, Kubernetes};
 use crate::workflow::execute::DrainError;
 use crate::workflow::execute::drain::{DrainRun, remove_taint};
 use crate::workflow::readiness::{ClusterDrains, check_cluster};
+use crate::workflow::reading::BusyCheck;
 use crate::workflow::reading::Skipped;
 use crate::workflow::survey;
 
@@ -29,7 +30,10 @@ pub struct LoneDrain<'a, C, F> {
 impl<C: Cloud, F: FrontEnd> LoneDrain<'_, C, F> {
     pub async fn drain(&self) -> Result<(), F::Error> {
         let client = self.cloud.client(&Access::default()).await.map_err(WorkflowError::Aws)?;
-        let reading = self.front_end.wait_for_reads(survey::read_nodegroup(&client, self.name)).await?;
+        let reading = self
+            .front_end
+            .wait_for_reads(survey::read_nodegroup(&client, self.name, BusyCheck::StatusAndUpdates))
+            .await?;
         let mut plan = self.plan_for(Goal::default(), &reading);
         let task = Task::alone(plan.nodegroups[0].address.clone(), &reading);
         let drain = drain_of(&task, &reading);
@@ -62,7 +66,10 @@ impl<C: Cloud, F: FrontEnd> LoneDrain<'_, C, F> {
     /// It moves no pod back, and leaves a stack's mark, so that the replacement can still be finished.
     pub async fn undo(&self) -> Result<(), F::Error> {
         let client = self.cloud.client(&Access::default()).await.map_err(WorkflowError::Aws)?;
-        let reading = self.front_end.wait_for_reads(survey::read_nodegroup(&client, self.name)).await?;
+        let reading = self
+            .front_end
+            .wait_for_reads(survey::read_nodegroup(&client, self.name, BusyCheck::StatusAndUpdates))
+            .await?;
         let endpoint = reading.cluster.endpoint.as_ref();
         let out_of_reach = |error: ClusterError| DrainError::Cluster {
             why: why_out_of_reach(&error, endpoint),

@@ -10,6 +10,7 @@ use crate::planning::inspect;
 use crate::planning::{self, Policy};
 use crate::workflow::cloud::{Access, Cloud};
 use crate::workflow::readiness::check_request;
+use crate::workflow::reading::BusyCheck;
 use crate::workflow::survey;
 
 /// Shows the calls, and makes none.
@@ -21,7 +22,8 @@ pub async fn preview<F: FrontEnd>(
     policy: &Policy,
 ) -> Result<Verified, F::Error> {
     let client = cloud.client(&Access::default()).await.map_err(WorkflowError::Aws)?;
-    let reading = front_end.wait_for_reads(survey::read_nodegroup(&client, name)).await?;
+    let reading =
+        front_end.wait_for_reads(survey::read_nodegroup(&client, name, BusyCheck::AsNeededFor(&goal))).await?;
     let inspection = inspect::requested(goal, reading);
     let mut plan = planning::plan(&inspection, Source::Update, policy);
     front_end.wait_for_reads(check_request(&client, &inspection, &mut plan, &policy.allow)).await?;

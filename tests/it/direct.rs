@@ -482,3 +482,54 @@ fn sizes_are_judged_again_just_before_their_call() {
     ");
     assert_eq!(rig.writes(), [TagResource]);
 }
+
+/// A nodegroup on 1.32 with more earlier updates than a run reads ahead.
+fn with_long_past(switches: Switches) -> (Sim, Workspace) {
+    let mut world = World::new(switches);
+    world.add_cluster("prod", "1.33");
+    world.add_nodegroup(NodegroupSeed::new("prod", "workers").version("1.32"));
+    for number in 0..30 {
+        start_labelling(&mut world, "build", &number.to_string());
+        world.settle();
+    }
+    world.clear_log();
+    let sim = Sim::start(world);
+    let workspace = Workspace::against(&sim);
+    (sim, workspace)
+}
+
+fn start_labelling(world: &mut World, key: &str, value: &str) {
+    let body = json!({"labels": {"addOrUpdateLabels": {key: value}}});
+    world.start_update_as_someone_else(Action::UpdateNodegroupConfig, "prod", "workers", body).unwrap();
+}
+
+fn updates_read(sim: &Sim) -> usize {
+    let world = sim.world();
+    let reads = world.requests().filter(|request| request.action == Action::DescribeUpdate);
+    reads.map(|request| request.input["updateId"].to_string()).collect::<std::collections::BTreeSet<_>>().len()
+}
+
+const RELABEL: &str = "update --cluster-name prod --nodegroup-name workers --label tier=b --yes";
+
+#[test]
+fn a_label_update_reads_no_earlier_update() {
+    let (sim, workspace) = with_long_past(Switches::default());
+    workspace.run(RELABEL).exits(0);
+    assert_eq!(sim.world().nodegroup("prod", "workers").settings.labels["tier"], "b");
+    assert_eq!(updates_read(&sim), 1);
+}
+
+#[test]
+fn an_update_that_the_status_hides_is_still_waited_for_after_a_long_past() {
+    // EKS refuses the call in the first case. In the second the goal seems to be reached.
+    for running_value in ["a", "b"] {
+        let (sim, workspace) = with_long_past(Switches { updating_status_lags: true, ..Switches::default() });
+        sim.world().timing.config_update = std::time::Duration::from_secs(6);
+        start_labelling(&mut sim.world(), "tier", running_value);
+        workspace.run(RELABEL).exits(0).stderr_has("found running");
+        let world = sim.world();
+        let nodegroup = world.nodegroup("prod", "workers");
+        assert!(nodegroup.running_update().is_none());
+        assert_eq!(nodegroup.settings.labels["tier"], "b");
+    }
+}

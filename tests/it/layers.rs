@@ -35,7 +35,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("workflow::cloud", &["model::"]),
     ("workflow::project", &["model::", "workflow::cloud"]),
     ("workflow::files", &["model::", "workflow::cloud", "workflow::project"]),
-    ("workflow::reading", &["model::", "planning::inspect", "workflow::cloud"]),
+    ("workflow::reading", &["model::", "planning::inspect", "planning::next", "workflow::cloud"]),
     ("workflow::readiness", &["model::", "planning::", "workflow::cloud", "workflow::reading"]),
     (
         "workflow::survey",

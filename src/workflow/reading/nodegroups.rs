@@ -6,19 +6,23 @@ use futures_util::future::{join_all, try_join, try_join_all};
 
 use super::launch_templates;
 use super::updates::running_update;
-use crate::model::nodegroup::{Live, NodegroupName, Reading, Status};
+use crate::model::nodegroup::{Goal, Live, NodegroupName, Reading, Status};
 use crate::model::plan::Route;
+use crate::planning::next::direct::call_reveals_running_update;
 use crate::workflow::cloud::{Eks, LaunchTemplates, Reply, without_missing};
 
 /// How to tell whether an update is running on a nodegroup.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum BusyCheck {
+#[derive(Clone, Copy)]
+pub enum BusyCheck<'a> {
     /// The status costs no further request, but may not say so at once.
     Status,
     StatusAndUpdates,
+    /// The updates are read only if a plan for this goal depends on them.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the custom resource always needs the updates"))]
+    AsNeededFor(&'a Goal),
 }
 
-impl From<Route> for BusyCheck {
+impl From<Route> for BusyCheck<'_> {
     /// The stack route lists the updates later, and only those of the nodegroups that change.
     fn from(route: Route) -> Self {
         match route {
@@ -32,7 +36,7 @@ impl From<Route> for BusyCheck {
 pub async fn read_nodegroups(
     eks: &(impl Eks + LaunchTemplates),
     names: &[&NodegroupName],
-    check: BusyCheck,
+    check: BusyCheck<'_>,
 ) -> Reply<Vec<Reading>> {
     let lives = without_missing(join_all(names.iter().map(|name| eks.nodegroup(name))).await)?;
     // The updates are read after the sizes. So if a roll starts between the two reads, it is seen, and its extra nodes
@@ -59,8 +63,13 @@ pub async fn read_nodegroups(
     Ok(readings)
 }
 
-async fn is_busy(eks: &impl Eks, live: &Live, check: BusyCheck) -> Reply<bool> {
-    if check == BusyCheck::StatusAndUpdates && running_update(eks, &live.name, &mut BTreeSet::new()).await?.is_some() {
+async fn is_busy(eks: &impl Eks, live: &Live, check: BusyCheck<'_>) -> Reply<bool> {
+    let needs_updates = match check {
+        BusyCheck::Status => false,
+        BusyCheck::StatusAndUpdates => true,
+        BusyCheck::AsNeededFor(goal) => !call_reveals_running_update(goal, live),
+    };
+    if needs_updates && running_update(eks, &live.name, &mut BTreeSet::new()).await?.is_some() {
         return Ok(true);
     }
     Ok(live.status == Status::Updating)

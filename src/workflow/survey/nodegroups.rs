@@ -12,9 +12,12 @@ use crate::workflow::cloud::{Access, Cloud, Eks, LaunchTemplates, Reply};
 use crate::workflow::reading::{BusyCheck, read_nodegroups};
 
 /// One nodegroup that has to exist.
-pub async fn read_nodegroup(eks: &(impl Eks + LaunchTemplates), name: &NodegroupName) -> Result<Reading, SurveyError> {
-    let mut readings = read_nodegroups(eks, &[name], BusyCheck::StatusAndUpdates).await?;
-    readings.pop().ok_or_else(|| SurveyError::NoSuchNodegroup(name.clone()))
+pub async fn read_nodegroup(
+    eks: &(impl Eks + LaunchTemplates),
+    name: &NodegroupName,
+    check: BusyCheck<'_>,
+) -> Result<Reading, SurveyError> {
+    read_nodegroups(eks, &[name], check).await?.pop().ok_or_else(|| SurveyError::NoSuchNodegroup(name.clone()))
 }
 
 /// A nodegroup that does not exist is left out.
@@ -22,7 +25,7 @@ pub async fn read_all(
     cloud: &impl Cloud,
     access_of: impl Fn(&StackId) -> Access,
     names: BTreeSet<(StackId, NodegroupName)>,
-    check: BusyCheck,
+    check: BusyCheck<'_>,
 ) -> Reply<Readings> {
     let mut by_access = BTreeMap::<Access, BTreeSet<&NodegroupName>>::new();
     for (stack, name) in &names {
@@ -44,7 +47,7 @@ async fn read_with(
     cloud: &impl Cloud,
     access: &Access,
     names: &BTreeSet<&NodegroupName>,
-    check: BusyCheck,
+    check: BusyCheck<'_>,
 ) -> Reply<BTreeMap<NodegroupName, Reading>> {
     let client = cloud.client(access).await?;
     let readings = read_nodegroups(&client, &Vec::from_iter(names.iter().copied()), check).await?;

@@ -89,6 +89,15 @@ impl Memory {
         self.sent.iter().filter(|sent| sent.has_succeeded(seen)).map(|sent| &sent.call)
     }
 
+    pub(super) fn has_started_any_update(&self) -> bool {
+        self.sent.iter().any(|sent| sent.update_id.is_some())
+    }
+
+    /// A refusal may come from one too.
+    pub(super) fn has_met_another_update(&self) -> bool {
+        self.refusal.is_some() || !self.watched.is_empty()
+    }
+
     pub(super) fn has_watched(&self, update: &Update) -> bool {
         self.watched.contains(&update.id)
     }

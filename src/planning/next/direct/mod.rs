@@ -6,6 +6,7 @@ mod lag;
 mod memory;
 mod moved_values;
 mod observation;
+mod past;
 mod refusal;
 mod task;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use approved::Approved;
 pub use memory::Memory;
 pub use moved_values::moved_value;
 pub use observation::{Observation, OtherNodegroups, SecondListing};
+pub use past::{MOST_UPDATES_READ_AHEAD, call_reveals_running_update, can_leave_past_unread};
 pub use refusal::{OnRefusal, RefusalKind};
 pub use task::Task;
 

@@ -7,6 +7,8 @@ use crate::model::plan::Finding;
 #[derive(Clone, Debug)]
 pub struct Observation {
     pub updates: Vec<Update>,
+    /// The ids of the earlier updates that the run has had no need to read.
+    pub unread_ids: Vec<String>,
     pub live: Live,
     pub second_listing: SecondListing,
     /// `None` until the decision has asked for it.
@@ -33,7 +35,14 @@ pub struct OtherNodegroups {
 
 impl Observation {
     pub fn new(updates: Vec<Update>, live: Live) -> Self {
-        Self { updates, live, second_listing: SecondListing::NotRead, cluster: None, readiness: None }
+        Self {
+            updates,
+            unread_ids: Vec::new(),
+            live,
+            second_listing: SecondListing::NotRead,
+            cluster: None,
+            readiness: None,
+        }
     }
 
     pub fn running(&self) -> Option<&Update> {

@@ -69,7 +69,8 @@ impl<'a, E: Eks + Capacity + Kubernetes> DirectRun<'a, E> {
     /// Every nodegroup is looked at before any is written to. That way a stale plan writes nothing, and the rolls that
     /// an earlier run started count against the limit.
     async fn look_at_all(&self) -> Result<Vec<Observation>, Unfinished<DirectError>> {
-        let mut observations = try_join_all(self.runners.iter().map(Runner::observe)).await.map_err(unread)?;
+        let looks = self.runners.iter().map(|runner| runner.observe(&self.shared));
+        let mut observations = try_join_all(looks).await.map_err(unread)?;
         for (runner, seen) in self.runners.iter().zip(&mut observations) {
             self.act_on_first_look(runner, seen).await?;
         }

@@ -12,8 +12,8 @@ use crate::model::nodegroup::{Live, Update, UpdateState};
 use crate::model::plan::{Call, Finding};
 use crate::planning::next::before_roll::{Lasting, Temporary};
 use crate::planning::next::direct::{
-    Action, FirstLook, Halt, Memory, Observation, OnRefusal, RefusalKind, RollSlot, SecondListing, Task, WaitFor,
-    first_look, next_action,
+    Action, FirstLook, Halt, MOST_UPDATES_READ_AHEAD, Memory, Observation, OnRefusal, RefusalKind, RollSlot,
+    SecondListing, Task, WaitFor, can_leave_past_unread, first_look, next_action,
 };
 use crate::planning::next::stale::Staleness;
 use crate::planning::readiness::{NodeChange, news};
@@ -112,7 +112,7 @@ impl<'a, E: Eks + Capacity + Kubernetes> Runner<'a, E> {
                     Err(error) => self.after_refusal(error, token, on_refusal, &mut pace).await?,
                 },
             }
-            seen = self.observe().await?;
+            seen = self.observe(shared).await?;
         }
     }
 
@@ -126,21 +126,41 @@ impl<'a, E: Eks + Capacity + Kubernetes> Runner<'a, E> {
         next_action(&self.task, &self.memory.borrow(), seen, shared.others_than(self.index), now)
     }
 
-    pub async fn observe(&self) -> Reply<Observation> {
+    pub async fn observe(&self, shared: &Shared) -> Reply<Observation> {
         let new_ids = self.unread_update_ids().await?;
-        for update in describe_updates(self.eks, &self.task.name, &new_ids).await? {
-            let ended_before_this_run = !self.history.borrow().was_listed && update.state != UpdateState::Running;
-            if ended_before_this_run {
-                self.history.borrow_mut().insert(update);
-            } else {
+        let is_first_look = !std::mem::replace(&mut self.history.borrow_mut().was_listed, true);
+        if !is_first_look {
+            for update in describe_updates(self.eks, &self.task.name, &new_ids).await? {
                 self.record_watched(update);
             }
+        } else if new_ids.len() <= MOST_UPDATES_READ_AHEAD || shared.limits_rolls() {
+            // A running roll counts against a limit, whatever this run wants of its nodegroup.
+            self.read_past(&new_ids).await?;
+        } else {
+            self.history.borrow_mut().unread_ids = new_ids;
         }
-        self.history.borrow_mut().was_listed = true;
-        let live = self.eks.nodegroup(&self.task.name).await?;
-        let seen = Observation::new(self.history.borrow().all(), live);
+        let mut live = self.eks.nodegroup(&self.task.name).await?;
+        let mut unread_ids = self.history.borrow().unread_ids.clone();
+        if !unread_ids.is_empty() && !can_leave_past_unread(&self.task, &self.memory.borrow(), &live) {
+            self.read_past(&std::mem::take(&mut unread_ids)).await?;
+            live = self.eks.nodegroup(&self.task.name).await?;
+        }
+        let seen = Observation { unread_ids, ..Observation::new(self.history.borrow().all(), live) };
         self.memory.borrow_mut().note_observation(&self.task.goal, &seen);
         Ok(seen)
+    }
+
+    /// `ids` were all listed at the first look.
+    async fn read_past(&self, ids: &[String]) -> Reply<()> {
+        for update in describe_updates(self.eks, &self.task.name, ids).await? {
+            if update.state == UpdateState::Running {
+                self.record_watched(update);
+            } else {
+                self.history.borrow_mut().insert(update);
+            }
+        }
+        self.history.borrow_mut().unread_ids.clear();
+        Ok(())
     }
 
     pub async fn list_again(&self) -> Reply<SecondListing> {

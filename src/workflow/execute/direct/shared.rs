@@ -40,6 +40,10 @@ impl Shared {
         }
     }
 
+    pub fn limits_rolls(&self) -> bool {
+        self.max_parallel.is_some()
+    }
+
     pub fn take_slot(&self, nodegroup: usize) {
         self.rolling.borrow_mut().insert(nodegroup);
     }
