@@ -33,10 +33,12 @@ pub enum Action {
     DescribeAddon,
     DescribeAddonVersions,
     DescribeCluster,
+    DescribeClusterVersions,
     DescribeInsight,
     DescribeNodegroup,
     DescribeUpdate,
     ListAddons,
+    ListClusters,
     ListInsights,
     ListNodegroups,
     ListUpdates,
@@ -113,7 +115,7 @@ impl Action {
             | UpdateNodegroupConfig
             | UpdateNodegroupVersion => Service::Eks,
             DescribeAddon | DescribeAddonVersions | DescribeInsight | ListAddons | ListInsights => Service::Eks,
-            DeleteNodegroup | ListNodegroups => Service::Eks,
+            DeleteNodegroup | DescribeClusterVersions | ListClusters | ListNodegroups => Service::Eks,
             AssumeRole | GetCallerIdentity => Service::Sts,
             GetResource => Service::CloudControl,
             ContinueUpdateRollback

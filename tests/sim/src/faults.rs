@@ -233,6 +233,7 @@ fn token_member(action: Action) -> Option<&'static str> {
     use Action::*;
     match action {
         DescribeAddonVersions | ListAddons | ListInsights | ListNodegroups | ListUpdates => Some("nextToken"),
+        DescribeClusterVersions | ListClusters => Some("nextToken"),
         DescribeChangeSet
         | DescribeEvents
         | DescribeInstances

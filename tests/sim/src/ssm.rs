@@ -107,8 +107,11 @@ impl World {
     pub(crate) fn find_parameter(&self, environment: &Environment, query: &str) -> Result<ParameterVersion, ApiError> {
         let (name, selector) = split_selector(query);
         let Some(versions) = self.parameter_store.get(&parameter_arn(environment, name)) else {
+            let value = cdk_bootstrap_version(name).or_else(|| self.published_release(name));
             // SSM sends this error without a message.
-            return cdk_bootstrap_version(name).ok_or_else(|| ApiError::new(400, "ParameterNotFound", ""));
+            return value
+                .map(|value| always_there(name, value))
+                .ok_or_else(|| ApiError::new(400, "ParameterNotFound", ""));
         };
         let found = match selector {
             Some(selector) => versions.iter().find(|version| version.number.to_string() == selector),
@@ -169,10 +172,10 @@ impl World {
 }
 
 /// Every account counts as bootstrapped for the CDK.
-fn cdk_bootstrap_version(name: &str) -> Option<ParameterVersion> {
-    if !name.starts_with("/cdk-bootstrap/") || !name.ends_with("/version") {
-        return None;
-    }
-    let (kind, written_at) = (ParameterType::String, Duration::ZERO);
-    Some(ParameterVersion { kind, value: "30".into(), name: name.into(), number: 1, written_at })
+fn cdk_bootstrap_version(name: &str) -> Option<String> {
+    if name.starts_with("/cdk-bootstrap/") && name.ends_with("/version") { Some("30".into()) } else { None }
+}
+
+fn always_there(name: &str, value: String) -> ParameterVersion {
+    ParameterVersion { kind: ParameterType::String, value, name: name.into(), number: 1, written_at: Duration::ZERO }
 }

@@ -197,6 +197,8 @@ impl World {
         let environment = &caller.environment;
         match action {
             Action::DescribeCluster => self.describe_cluster(environment, input),
+            Action::ListClusters => self.list_clusters(environment, input),
+            Action::DescribeClusterVersions => self.describe_cluster_versions(input),
             Action::DescribeNodegroup => self.describe_nodegroup(environment, input, as_of),
             Action::ListNodegroups => self.list_nodegroups(environment, input),
             Action::DeleteNodegroup => self.answer_delete_nodegroup(caller, input),

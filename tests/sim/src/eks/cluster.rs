@@ -131,6 +131,13 @@ impl World {
         }
     }
 
+    pub(crate) fn list_clusters(&self, environment: &Environment, input: &Value) -> Answer {
+        let own = self.eks.clusters.iter().filter(|cluster| cluster.environment == *environment);
+        let names: Vec<&String> = own.map(|cluster| &cluster.name).collect();
+        let (names, next_token) = self.eks_page(&names, input)?;
+        Ok(json!({"clusters": names, "nextToken": next_token}))
+    }
+
     pub(crate) fn describe_cluster(&self, environment: &Environment, input: &Value) -> Answer {
         let cluster = &self.eks.clusters[self.find_cluster(environment, input["name"].as_str().unwrap_or_default())?];
         let endpoint = self

@@ -10,9 +10,11 @@ mod insights;
 mod launch;
 mod nodegroup;
 mod paging;
+mod published;
 mod refusals;
 mod releases;
 mod settings;
+mod support;
 mod tags;
 mod tokens;
 mod updates;
@@ -45,6 +47,7 @@ pub(crate) struct Eks {
     addon_catalogue: addons::Catalogue,
     al2023_images: Vec<String>,
     releases: releases::Releases,
+    standard_support_ends: std::collections::BTreeMap<String, std::time::SystemTime>,
     tokens: Vec<tokens::TokenUse>,
     rolls_held: bool,
     /// How many nodes a roll that goes node by node replaces before it is held.

@@ -26,9 +26,19 @@ fn is_bottlerocket(ami_type: &str) -> bool {
     ami_type.starts_with("BOTTLEROCKET")
 }
 
+fn is_windows(ami_type: &str) -> bool {
+    ami_type.starts_with("WINDOWS")
+}
+
 /// A release that is behind the newest, so that a call which fails to pin it shows.
 pub(super) fn early_release(ami_type: &str, version: &str) -> String {
-    if is_bottlerocket(ami_type) { "1.30.0-0a1b2c3d".into() } else { format!("{version}.0-20250101") }
+    if is_bottlerocket(ami_type) {
+        "1.30.0-0a1b2c3d".into()
+    } else if is_windows(ami_type) {
+        format!("{version}-2025.01.01")
+    } else {
+        format!("{version}.0-20250101")
+    }
 }
 
 pub(super) fn check_ami_type(ami_type: &str, version: &str) -> Result<(), ApiError> {
@@ -57,6 +67,7 @@ impl World {
         match published.find(|it| it.0 == version && kubernetes_version_of(&it.1).is_none() == bottlerocket) {
             Some((_, release)) => release.clone(),
             None if bottlerocket => "1.60.0-4e5f6a7b".into(),
+            None if is_windows(ami_type) => format!("{version}-2026.12.01"),
             None => format!("{version}.20-20261201"),
         }
     }

@@ -15,6 +15,8 @@ pub fn decode(request: &Request<Bytes>) -> Option<(Action, Value)> {
     let path: Vec<&str> = request.uri().path().split('/').skip(1).collect();
     let nodegroup = |cluster, name| vec![("clusterName", cluster), ("nodegroupName", name)];
     let (action, labels) = match (request.method().as_str(), &path[..]) {
+        ("GET", &["clusters"]) => (Action::ListClusters, vec![]),
+        ("GET", &["cluster-versions"]) => (Action::DescribeClusterVersions, vec![]),
         ("GET", &["clusters", name]) => (Action::DescribeCluster, vec![("name", name)]),
         ("GET", &["clusters", name, "updates"]) => (Action::ListUpdates, vec![("name", name)]),
         ("GET", &["clusters", name, "updates", id]) => (Action::DescribeUpdate, vec![("name", name), ("updateId", id)]),
@@ -64,7 +66,8 @@ pub fn encode(mut output: Value) -> Response<Bytes> {
 }
 
 fn dates_to_seconds(described: &mut Value) {
-    for name in ["createdAt", "modifiedAt", "lastRefreshTime", "lastTransitionTime"] {
+    let support_dates = ["endOfStandardSupportDate", "endOfExtendedSupportDate"];
+    for name in ["createdAt", "modifiedAt", "lastRefreshTime", "lastTransitionTime"].into_iter().chain(support_dates) {
         if let Some(seconds) = described.get(name).and_then(Value::as_str).and_then(epoch_seconds) {
             described[name] = seconds.into();
         }
