@@ -12,9 +12,9 @@ const X86_FAMILIES: &str = "c4 c5 c5a c5ad c5d c5n c6a c6i c6id c6in c7a c7i c7i
 
 pub fn architecture(instance_type: &str) -> Option<Architecture> {
     let (family, _size) = instance_type.split_once('.')?;
-    if ARM_FAMILIES.split(' ').any(|known| known == family) {
+    if ARM_FAMILIES.split_ascii_whitespace().any(|known| known == family) {
         Some(Architecture::Arm)
-    } else if X86_FAMILIES.split(' ').any(|known| known == family) {
+    } else if X86_FAMILIES.split_ascii_whitespace().any(|known| known == family) {
         Some(Architecture::X86)
     } else {
         None

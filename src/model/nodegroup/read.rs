@@ -17,6 +17,12 @@ pub struct Unreadable {
 impl Settings {
     /// Reads the properties that it can, and says what is wrong with the rest.
     pub fn read(properties: Map<String, Json>) -> (Self, Vec<Unreadable>) {
+        // Nearly always all are readable, and then one pass will do.
+        if let Ok(settings) = Self::deserialize(&properties)
+            && unread_entry(&properties, &settings.to_json()).is_none()
+        {
+            return (settings, Vec::new());
+        }
         let mut readable = Map::new();
         let mut unreadable = Vec::new();
         for (key, value) in properties {

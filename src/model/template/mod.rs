@@ -14,6 +14,7 @@ mod json;
 mod layout;
 mod lenient;
 mod local_paths;
+mod lookup_table;
 mod parameter;
 pub mod parse;
 mod parsed;

@@ -1,10 +1,10 @@
 //! The nodes of a document's tree, and how to make them and look into them.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::model::input::NODE_BYTES;
+use crate::model::template::lookup_table::LookupTable;
 use crate::model::template::scalar::{Name, Scalar, Style, Type};
 
 /// A map of up to this many entries is searched from its start. Nearly every map is that short and is looked into only
@@ -32,7 +32,7 @@ pub enum NodeKind {
 pub struct Entries {
     list: Rc<[(Scalar, Node)]>,
     /// The position of each key. Only a long map has an index, which is built at the first lookup.
-    index: Option<Rc<OnceCell<HashMap<Name, usize>>>>,
+    index: Option<Rc<OnceCell<LookupTable<Name, usize>>>>,
 }
 
 impl Entries {
@@ -45,7 +45,7 @@ impl Entries {
         Some(value)
     }
 
-    fn positions(&self) -> HashMap<Name, usize> {
+    fn positions(&self) -> LookupTable<Name, usize> {
         self.list.iter().enumerate().map(|(position, (key, _))| (key.text.clone(), position)).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! One side of a comparison, with everything that has been worked out about it so far.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::budget::Budget;
@@ -12,6 +12,7 @@ use crate::model::input::InputError;
 use crate::model::plan::StackId;
 use crate::model::template::app::{App, Stack};
 use crate::model::template::document::Name;
+use crate::model::template::lookup_table::LookupTable;
 use crate::model::template::value::Value;
 
 /// A root stack, and the logical ids that lead from it to a nested stack.
@@ -24,7 +25,7 @@ pub struct Side<'a> {
     pub(super) omitted_parameter: OmittedParameter,
     /// One for each stack of the app, in the same order.
     pub(super) states: Vec<StackState>,
-    pub(super) stack_indexes: HashMap<Rc<StackKey>, usize>,
+    pub(super) stack_indexes: LookupTable<Rc<StackKey>, usize>,
     /// It is filled in when an export is first looked up.
     pub(super) export_table: OnceCell<ExportTable>,
     pub(super) has_started_listing_exports: Cell<bool>,
@@ -44,8 +45,8 @@ pub(super) struct StackState {
     pub key: Rc<StackKey>,
     /// They are replaced once the template's loops have been expanded.
     pub sections: RefCell<Rc<Sections>>,
-    pub values: RefCell<HashMap<(Section, Name), Memo>>,
-    pub fates: RefCell<HashMap<Name, Rc<Fate>>>,
+    pub values: RefCell<LookupTable<(Section, Name), Memo>>,
+    pub fates: RefCell<LookupTable<Name, Rc<Fate>>>,
 }
 
 /// The section of a template that declares a name.

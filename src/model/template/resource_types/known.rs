@@ -1,15 +1,15 @@
 //! Which properties replace a resource of each type, and which attributes a replacement changes.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::names::{CDK_CLUSTER, CLUSTER};
 use super::stable::stable_type;
+use crate::model::template::lookup_table::LookupTable;
 
 /// Each type's create-only properties, in the format that the file describes. It is indexed at the first lookup.
-static CREATE_ONLY: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+static CREATE_ONLY: LazyLock<LookupTable<&str, &str>> = LazyLock::new(|| {
     let rows = include_str!("../create_only.txt").lines().filter(|line| !line.starts_with('#'));
-    let mut table: HashMap<_, _> = rows.map(|row| row.split_once(' ').unwrap_or((row, ""))).collect();
+    let mut table: LookupTable<_, _> = rows.map(|row| row.split_once(' ').unwrap_or((row, ""))).collect();
     // The CDK's cluster has no schema. Whether the properties marked with `?` replace it depends on the version of
     // its handler.
     table.insert(
