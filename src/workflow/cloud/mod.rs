@@ -5,6 +5,7 @@ mod draining;
 mod error;
 mod poll;
 mod readiness;
+#[cfg(feature = "cli")]
 mod retries;
 mod services;
 mod stacks;
@@ -14,6 +15,7 @@ pub use draining::{Draining, Nodegroups};
 pub use error::{AwsError, ErrorKind, Reply, without_missing};
 pub use poll::Poll;
 pub use readiness::{Age, Capacity, Kubernetes, Upgrades};
+#[cfg(feature = "cli")]
 pub use retries::{FAILED_REQUESTS_LIMIT, with_retries};
 pub use services::{Cloud, Eks, Encryption, LaunchTemplateData, LaunchTemplates, ParameterStore, Storage};
 pub use stacks::{
