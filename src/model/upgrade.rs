@@ -22,3 +22,21 @@ impl Insight {
         self.status == "PASSING"
     }
 }
+
+/// How long EKS supports one Kubernetes version.
+#[derive(Clone, Debug)]
+pub struct Support {
+    pub version: String,
+    pub standard_ends_on: Date,
+    pub extended_ends_on: Date,
+}
+
+/// A day as `2026-11-26`, in which form the text sorts as the days do.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Date(pub String);
+
+impl std::fmt::Display for Date {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}

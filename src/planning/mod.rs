@@ -4,6 +4,8 @@ pub mod check;
 pub mod custom_resource;
 #[cfg(feature = "cli")]
 pub mod diagnosis;
+#[cfg(feature = "cli")]
+pub mod fleet;
 #[cfg_attr(not(feature = "cli"), expect(dead_code, unused_imports, reason = "the Lambda inspects no template"))]
 pub mod inspect;
 pub mod next;

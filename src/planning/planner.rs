@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::check::{self, Purpose};
 use super::inspect::{ClusterUpgrade, Diff, Inspection, Presence};
 use super::sequence::{Sequence, Steps, Strategy};
-use crate::model::nodegroup::{Goal, Settings};
+use crate::model::nodegroup::{Goal, Reading, Settings};
 use crate::model::plan::{Call, Code, ControlPlane, Nodegroup, Nodes, Plan, Request, Roll, Route, Source};
 
 #[derive(Clone, Default)]
@@ -39,7 +39,7 @@ pub fn plan(inspection: &Inspection, source: Source, policy: &Policy) -> Plan {
     let Strategy { route, order, max_parallel } = policy.strategy;
     let mut nodegroups = Vec::new();
     for (diff, steps) in inspection.diffs.iter().zip(sequence.nodegroups) {
-        nodegroups.push(nodegroup(diff, steps, route));
+        nodegroups.push(nodegroup(diff, steps, route, inspection));
     }
     let mut plan = Plan {
         format_version: Plan::format_version_for(sequence.drains.as_deref()),
@@ -61,7 +61,7 @@ pub fn plan(inspection: &Inspection, source: Source, policy: &Policy) -> Plan {
     plan
 }
 
-fn nodegroup(diff: &Diff, steps: Steps, route: Route) -> Nodegroup {
+fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection) -> Nodegroup {
     let (classification, certain) = diff.classification();
     let roll = roll(diff, &steps.calls);
     let nodes = match diff.presence {
@@ -79,7 +79,10 @@ fn nodegroup(diff: &Diff, steps: Steps, route: Route) -> Nodegroup {
         classification,
         certain,
         nodes,
+        size: diff.reading.as_ref().and_then(Reading::settled_size),
         roll,
+        scale_in: check::fall_in_size(diff, route),
+        name_collides: check::successor_has_its_name(diff, inspection),
         changes: diff.edits.iter().map(|edit| edit.change.clone()).collect(),
         calls: steps.calls,
         observed: observed(diff, steps.goal.as_ref()),
@@ -109,6 +112,7 @@ fn roll(diff: &Diff, calls: &[Call]) -> Option<Roll> {
             let nodes = diff.live_nodegroup().and_then(|reading| reading.settled_size());
             return Some(Roll {
                 nodes,
+                at_once: nodes_at_once(diff, nodes),
                 extra_nodes: extra_nodes(diff, nodes),
                 forced: request.force,
                 minutes: nodes.map(|nodes| diff.roll_minutes(nodes)),
@@ -116,6 +120,15 @@ fn roll(diff: &Diff, calls: &[Call]) -> Option<Roll> {
         }
     }
     None
+}
+
+fn nodes_at_once(diff: &Diff, live_size: Option<i32>) -> Option<i32> {
+    let config = diff.update_config();
+    match live_size {
+        Some(size) => Some(config.nodes_at_once(size).min(size)),
+        None if config.max_unavailable_percentage.is_some() => None,
+        None => Some(config.nodes_at_once(0)),
+    }
 }
 
 /// It takes each subnet to be in a zone of its own. A live plan corrects that once it has read the subnets.

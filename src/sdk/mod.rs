@@ -15,6 +15,8 @@ mod eks_removal;
 mod eks_settings;
 mod error;
 #[cfg(feature = "cli")]
+mod fleet;
+#[cfg(feature = "cli")]
 mod identity;
 #[cfg(feature = "cli")]
 mod kubernetes;

@@ -19,7 +19,7 @@ use crate::planning::sequence::Strategy;
 use crate::workflow::apply::Apply;
 use crate::workflow::execute::Progress;
 use crate::workflow::project::Project;
-use crate::workflow::update::update;
+use crate::workflow::update::{Wanted, update};
 use crate::workflow::{Approval, CLEAN_UP_TIME, FrontEnd, WorkflowError};
 
 pub struct Invocation<'a> {
@@ -72,7 +72,7 @@ impl<'a> Invocation<'a> {
             (Command::Update, Some(saved)) => apply.saved_calls(saved).await.map(drop),
             (Command::Update, None) => {
                 let (name, goal) = self.requested_update();
-                update(&process, &front_end, &name, goal, &policy).await
+                update(&process, &front_end, &name, Wanted { goal, takes_newest_release: false }, &policy).await
             }
             (_, saved) => apply.templates(self.project.clone(), &self.inputs, saved).await.map(drop),
         }

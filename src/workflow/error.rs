@@ -1,5 +1,6 @@
 //! Why a workflow stopped. Each front end words these in its own terms.
 
+use super::newest_release::NoNewestRelease;
 use crate::model::plan::{Address, Finding, StackId};
 use crate::planning::check::VerifyError;
 use crate::planning::next::stale::Staleness;
@@ -28,6 +29,7 @@ pub enum WorkflowError {
     },
     /// The plan has calls for a nodegroup that EKS does not have.
     NotInEks(Address),
+    NoNewestRelease(NoNewestRelease),
     Drain(DrainError),
     Direct(Unfinished<DirectError>),
     Stack(Unfinished<StackError>),

@@ -1,7 +1,7 @@
 //! The layer that reads files and AWS, and carries plans out.
 //!
-//! `plan`, `apply`, `update`, `drain` and `doctor` have one function for each thing that a user does. The command line
-//! and the fault simulation call the same ones, so the simulation judges the decisions that users get.
+//! `plan`, `apply`, `update`, `drain`, `doctor` and `status` have one function for each thing that a user does.
+//! The command line and the fault simulation call the same ones, so the simulation judges the decisions that users get.
 
 #[cfg(feature = "cli")]
 pub mod admission;
@@ -26,6 +26,8 @@ mod front_end;
 #[cfg(feature = "cli")]
 pub mod load;
 #[cfg(feature = "cli")]
+mod newest_release;
+#[cfg(feature = "cli")]
 pub mod plan;
 #[cfg(feature = "cli")]
 pub mod project;
@@ -33,6 +35,8 @@ mod readiness;
 mod reading;
 #[cfg(feature = "cli")]
 mod saved;
+#[cfg(feature = "cli")]
+pub mod status;
 #[cfg(feature = "cli")]
 pub mod survey;
 #[cfg(feature = "cli")]
@@ -42,3 +46,5 @@ pub mod update;
 pub use error::WorkflowError;
 #[cfg(feature = "cli")]
 pub use front_end::{Approval, CLEAN_UP_TIME, FrontEnd, show_and_verify};
+#[cfg(feature = "cli")]
+pub use newest_release::NoNewestRelease;

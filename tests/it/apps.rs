@@ -63,7 +63,7 @@ pub fn executed(sim: &Sim) -> Vec<String> {
 fn the_tag_bump_passes_after_prepare() {
     in_every_mode(|switches| {
         let (sim, workspace, after) = published(switches, "tag-bump");
-        workspace.run("prepare after --yes").exits(0).stdout_has("Platform/Cluster/NodegroupWorkers/Resource");
+        workspace.run("prepare after --yes").exits(0).stdout_has("workers (Platform/Cluster/NodegroupWorkers)");
         assert_eq!(rolls(&sim), 0);
         sim.world().deploy_assembly(&after).assert_succeeded();
         assert_eq!(rolls(&sim), 1);

@@ -140,6 +140,9 @@ Outputs: {Name: {Value: !Ref Cluster, Export: {Name: ClusterName}}}
     assert_snapshot!(run.transcript(), @r#"
     exit 3
     --- stdout
+    No node goes.
+    Blocked by stack-cycle.
+
     No nodegroup is listed.
 
     error[stack-cycle]: Ci, Cluster wait for one another, so none can be deployed
@@ -192,9 +195,11 @@ fn stages_that_read_from_or_overwrite_each_other_are_reported() {
     write_stage("Dev", "Dev-S", queue("", "O: {Value: v, Export: {Name: X}}"));
     write_stage("Prod", "Prod-S", queue("QueueName: !ImportValue X", ""));
     let plan = || workspace.run("plan app --first-deploy");
-    assert_snapshot!(plan().transcript(), @"
+    assert_snapshot!(plan().transcript(), @r"
     exit 0
     --- stdout
+    No node goes.
+
     No nodegroup is listed.
 
     No split is needed. It takes 2 deployments:
@@ -253,11 +258,13 @@ fn an_import_that_may_be_of_a_changing_export_is_never_silent() {
     let run = folders(&[("A", &same, &same), ("B", &same, &changed), ("C", &reader, &reader)], "--format json");
     assert_eq!(run.classification("Workers"), "config?");
     let stacks = [("A", &*export("one", "X"), &*export("two", "X")), ("C", &reader, &reader)];
-    assert_snapshot!(folders(&stacks, "--fail-on uncertain").transcript(), @"
+    assert_snapshot!(folders(&stacks, "--fail-on uncertain").transcript(), @r"
     exit 4
     --- stdout
-    C
+    No node is known to go.
+    Not everything could be inspected, so more may happen than this plan shows.
 
+    C
       1 nodegroup unchanged
 
     No split is needed. It takes 1 deployment:
@@ -276,11 +283,14 @@ fn a_stack_that_goes_takes_its_exports_with_it() {
     workspace.write("old/A.yaml", queue("", "O: {Value: v, Export: {Name: X}}")).write("old/C.yaml", BEFORE);
     workspace.write("old/B.yaml", &importer).write("new/B.yaml", &importer);
     workspace.write("new/pods.yaml", "apiVersion: v1\n---\napiVersion: v1\n");
-    assert_snapshot!(workspace.run("plan new --from old").transcript(), @"
+    assert_snapshot!(workspace.run("plan new --from old").transcript(), @r"
     exit 3
     --- stdout
-    C
+    Every node goes in 1 nodegroup (deleted).
+    Cannot be undone: the deletion of Workers.
+    Blocked by export-in-use.
 
+    C
       Workers   deletion, deletes every node
 
     error[export-in-use]: export X of A goes, which CloudFormation refuses while it is imported by B

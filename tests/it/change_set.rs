@@ -53,9 +53,12 @@ fn the_view_with_values_alone_cannot_prove_a_nodegroup_unchanged() {
     let (sim, workspace) = with_change_set(Switches::default(), BEFORE, &BEFORE.with_new_launch_template_data());
     workspace.write("values.json", describe(&sim, true).to_string());
     let run = workspace.run("plan --change-set-file values.json").never_says("No nodegroup is affected");
-    assert_snapshot!(run.transcript(), @"
+    assert_snapshot!(run.transcript(), @r"
     exit 0
     --- stdout
+    No node is known to go.
+    Not everything could be inspected, so more may happen than this plan shows.
+
     No nodegroup is listed.
 
     No split is needed. It takes 1 deployment:
@@ -74,12 +77,12 @@ fn an_empty_change_set_is_nothing_to_do() {
     let live = workspace.run(&format!("plan {LIVE}")).exits(0);
     assert_eq!((live.classification("Workers"), live.deployments()), ("none".into(), vec![]));
     let run = workspace.write("empty.json", describe(&sim, false).to_string()).run("plan --change-set-file empty.json");
-    assert_snapshot!(run.transcript(), @"
+    assert_snapshot!(run.transcript(), @r"
     exit 0
     --- stdout
-    No nodegroup is listed.
-
     Nothing to do.
+
+    No nodegroup is listed.
     --- stderr
     ");
     assert_snapshot!(workspace.run("plan --stack-name Nodes --change-set-name other").transcript(), @"

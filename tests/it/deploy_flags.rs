@@ -425,12 +425,15 @@ fn the_next_step_asks_for_the_same_flags() {
         ["--tags", "--exact-tags", "--parameter-overrides A=1", "--s3-bucket b", "--parameters ClusterName=prod"]
     {
         let run = workspace.run(&format!("plan --template-file t.yaml --stack-name Nodes --region {region} {flags}"));
-        allow_duplicates!(assert_snapshot!(run.transcript(), @"
+        allow_duplicates!(assert_snapshot!(run.transcript(), @r"
         exit 0
         --- stdout
-        Nodes (111122223333, eu-west-1)
+        3 nodes go in 1 nodegroup (rolled).
+        At most 1 node at once. It takes about 35 min in all.
+        Cannot be undone: a roll, which nothing stops once it has begun.
 
-          Workers   combined update, rolls all 3 nodes (about 35 min), with up to 4 extra
+        Nodes (111122223333, eu-west-1)
+          workers (Workers)   combined update, rolls all 3 nodes (about 35 min), with up to 4 extra
             version  LaunchTemplate.Version  1 -> a new version of WorkerTemplate
                      because tag release 7.40.0 -> 7.41.0
                            > WorkerTemplate gets a new version  (t.yaml:24)
@@ -447,7 +450,7 @@ fn the_next_step_asks_for_the_same_flags() {
         warning[tag-only-roll]: every node of Workers is replaced only to change a tag
           help: keep tags that change often out of the launch template's TagSpecifications
 
-        Next: run `ngplan prepare t.yaml --stack-name Nodes --region eu-west-1` with the same inputs and policy, then deploy as usual.
+        Next: run `ngplan prepare t.yaml --stack-name Nodes --tags --region eu-west-1`, then deploy as usual.
         --- stderr
         "));
     }

@@ -97,11 +97,15 @@ fn a_launch_template_update_moves_neither_the_ami_nor_kubernetes() {
     assert_eq!(rig.last_write().get("force"), None);
     assert_eq!(rig.writes(), [UpdateNodegroupVersion]);
     rig.update("--launch-template-version '$Latest'").exits(0);
-    assert_snapshot!(rig.update("--launch-template-version 4 --label a=b").transcript(), @"
+    assert_snapshot!(rig.update("--launch-template-version 4 --label a=b").transcript(), @r"
     exit 3
     --- stdout
-    Cluster prod (111122223333, eu-west-1)
+    2 nodes go in 1 nodegroup (rolled).
+    At most 1 node at once. It takes about 30 min in all.
+    Cannot be undone: a roll, which nothing stops once it has begun.
+    Blocked by launch-template-version-missing.
 
+    Cluster prod (111122223333, eu-west-1)
       workers   combined update, rolls all 2 nodes (about 30 min), with up to 4 extra
         version  LaunchTemplate.Version  3 -> 4
         config   Labels.a  (none) -> b
@@ -125,11 +129,13 @@ fn a_launch_template_update_moves_neither_the_ami_nor_kubernetes() {
 #[test]
 fn a_custom_ami_is_sent_no_version() {
     let rig = Rig::with(Switches::default(), |seed| seed.launch_template("baked", 1));
-    assert_snapshot!(rig.update(&format!("--release-version {NEW}")).transcript(), @"
+    assert_snapshot!(rig.update(&format!("--release-version {NEW}")).transcript(), @r"
     exit 3
     --- stdout
-    Cluster prod (111122223333, eu-west-1)
+    No node goes.
+    Blocked by custom-ami-with-version.
 
+    Cluster prod (111122223333, eu-west-1)
       workers   version update, keeps its nodes
         version  ReleaseVersion  ami-1 -> 1.33.5-20251029
 
@@ -158,12 +164,15 @@ fn the_size_is_the_autoscalers_until_the_range_or_the_user_moves_it() {
     rig.update("--min-size 9").exits(0);
     assert_eq!(size(), 9);
     rig.writes();
-    assert_snapshot!(rig.update("--min-size 1 --max-size 4").transcript(), @"
+    assert_snapshot!(rig.update("--min-size 1 --max-size 4").transcript(), @r"
     exit 3
     --- stdout
-    Cluster prod (111122223333, eu-west-1)
+    5 nodes go in 1 nodegroup (scaled in).
+    At most 5 nodes at once.
+    Blocked by scale-in.
 
-      workers   config update, keeps its nodes
+    Cluster prod (111122223333, eu-west-1)
+      workers   config update, scales in from 9 nodes to 4
         config  ScalingConfig.DesiredSize  9 -> 4
         config  ScalingConfig.MaxSize  20 -> 4
         config  ScalingConfig.MinSize  9 -> 1
@@ -321,11 +330,12 @@ fn credentials_that_expire_during_the_roll_are_exit_6() {
 #[test]
 fn what_stops_it_is_named_with_a_remedy_and_nothing_is_written() {
     let mut rig = Rig::new();
-    assert_snapshot!(rig.workspace.run(&format!("{UPDATE} --label a=b")).transcript(), @"
+    assert_snapshot!(rig.workspace.run(&format!("{UPDATE} --label a=b")).transcript(), @r"
     exit 2
     --- stdout
-    Cluster prod (111122223333, eu-west-1)
+    No node goes.
 
+    Cluster prod (111122223333, eu-west-1)
       workers   config update, keeps its nodes
         config  Labels.a  (none) -> b
 

@@ -16,12 +16,12 @@ const AL2023: &str = "examples/al2023/after.yaml";
 const UPDATE: &str = "update --cluster-name prod --nodegroup-name workers";
 const GENERATED: &str = "<!-- Generated from the binary: UPDATE_DOCS=1 cargo test --test it docs -->";
 
-fn read(path: &str) -> String {
+pub fn read(path: &str) -> String {
     std::fs::read_to_string(repository(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
 }
 
 #[track_caller]
-fn assert_current(path: &str, generated: &str) {
+pub fn assert_current(path: &str, generated: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(repository(path), generated).unwrap();
     }
@@ -58,10 +58,14 @@ fn files_in(folder: &str) -> Vec<String> {
 }
 
 fn pages() -> Vec<String> {
-    files_in("docs").into_iter().filter(|path| path.ends_with(".md")).chain(["README.md".into()]).collect()
+    files_in("docs")
+        .into_iter()
+        .filter(|path| path.ends_with(".md"))
+        .chain(["README.md".into(), "CHANGELOG.md".into()])
+        .collect()
 }
 
-fn code_blocks<'a>(page: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
+pub fn code_blocks<'a>(page: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
     page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
@@ -160,7 +164,7 @@ fn allowed_by(ids: &[&str]) -> BTreeSet<String> {
 #[test]
 fn each_command_makes_do_with_its_row_of_the_permissions_page() {
     let page = read("docs/permissions.md");
-    let changes = "--label a=b --tag a=b --remove-tag release --release-version 1.33.20-20261201";
+    let changes = "--label a=b --tag a=b --remove-tag release --release-version latest";
     let runs = [
         ("`plan NEW`", format!("plan {AFTER} --stack-name Nodes")),
         ("`plan NEW --route direct`", format!("plan {AFTER} --stack-name Nodes --route direct")),
@@ -182,7 +186,7 @@ fn each_command_makes_do_with_its_row_of_the_permissions_page() {
 
 /// The rows of the permissions page allow every call that the simulator has had.
 #[track_caller]
-fn assert_allowed(sim: &Sim, page: &str, rows: &[&str]) {
+pub fn assert_allowed(sim: &Sim, page: &str, rows: &[&str]) {
     let cell = |row: &&str| page.lines().find_map(|text| text.strip_prefix(&format!("| {row} |"))).expect(row);
     let allowed = allowed_by(&rows.iter().flat_map(|row| cell(row).split([' ', ',', ';', '|'])).collect::<Vec<_>>());
     let world = sim.world();

@@ -58,20 +58,12 @@ fn an_error_spells_out_control_characters_too() {
 #[test]
 fn markup_stays_text_in_markdown() {
     let run = plan_with(MARKUP, "markdown").stdout_has("&lt;img src=x&gt; \\[a\\](").stdout_has("&amp;lt;");
-    let prose: String = run
-        .stdout
-        .split("```mermaid")
-        .enumerate()
-        .map(|(index, part)| match index {
-            0 => part,
-            _ => part.split_once("\n```\n").unwrap().1,
-        })
-        .collect();
-    let run = Run { stdout: prose, stderr: String::new(), ..run };
     let live = ["<img", "[a]", "://", "www.", " `b` ", "**c**", "@all", " #1", "$d$", "```"];
     let run = live.iter().fold(run, |run, markup| run.never_says(markup));
     let rows: Vec<&str> = run.stdout.lines().filter(|line| line.starts_with('|')).collect();
-    assert!(rows.len() > 4 && rows.iter().all(|row| row.replace("\\|", "").matches('|').count() == 5), "{run}");
+    let bars: Vec<usize> = rows.iter().map(|row| row.replace("\\|", "").matches('|').count()).collect();
+    // The table of nodegroups has three columns, and that of the changes four.
+    assert_eq!(bars, [4, 4, 4, 5, 5, 5, 5, 5, 5, 5], "{run}");
 }
 
 /// Every output of a plan, the saved one included, as one text.

@@ -30,6 +30,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
         "planning::next",
         &["model::", "planning::inspect", "planning::sequence", "planning::check", "planning::readiness"],
     ),
+    ("planning::fleet", &["model::"]),
     ("planning::custom_resource", &["model::", "planning::sequence"]),
     ("planning", &["model::", "planning::"]),
     ("workflow::cloud", &["model::"]),
@@ -60,7 +61,10 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("workflow", &["model::", "planning::", "workflow::"]),
     ("sdk", &["model::", "workflow::cloud"]),
     ("front_end::report", &["model::", "planning::", "workflow::"]),
-    ("front_end::render", &["front_end::report", "model::", "planning::diagnosis", "workflow::execute"]),
+    (
+        "front_end::render",
+        &["front_end::report", "model::", "planning::diagnosis", "planning::fleet", "workflow::execute"],
+    ),
     (
         "front_end::custom_resource",
         &[

@@ -100,12 +100,13 @@ fn a_plan_with_no_calls_writes_nothing_even_with_yes() {
     let plan = ngplan(&workspace, "plan", &new, "--route direct --out plan.json").exits(0);
     assert_eq!(plan.calls("Workers"), [""; 0]);
     sim.world().autoscale("prod", "workers", 4);
-    assert_snapshot!(assert_writes_nothing(&sim, || workspace.run("apply --plan plan.json --yes")).transcript(), @"
+    assert_snapshot!(assert_writes_nothing(&sim, || workspace.run("apply --plan plan.json --yes")).transcript(), @r"
     exit 5
     --- stdout
-    Nodes (111122223333, eu-west-1)
+    No node goes.
 
-      Workers   config update, keeps its nodes
+    Nodes (111122223333, eu-west-1)
+      workers (Workers)   config update, keeps its nodes
         config  ScalingConfig.DesiredSize  3 -> 6  (t.yaml:36)
 
     Left to your own deployment:

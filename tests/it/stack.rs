@@ -69,7 +69,7 @@ fn apply_ends_with_the_users_template_and_is_not_repeated() {
             let plan = ngplan(&workspace, "plan", &new, "").exits(0);
             assert_eq!(
                 plan.nodegroup("Workers")["roll"],
-                json!({"nodes": 3, "extra_nodes": 4, "forced": false, "minutes": 35})
+                json!({"nodes": 3, "at_once": 1, "extra_nodes": 4, "forced": false, "minutes": 35})
             );
             assert_eq!(plan.json()["deployments"][0]["holds"][0]["value"], "1");
             plan
@@ -232,7 +232,7 @@ fn a_control_plane_upgrade_is_its_own_deployment_and_comes_first() {
     in_every_mode(|switches| {
         let (sim, workspace) = deployed(switches, &nodes(&BEFORE.with_cluster("1.32", "1.32")));
         let new = AFTER.with_cluster("1.33", "1.33");
-        let applied = ngplan(&workspace, "apply", &new, "").exits(0);
+        let applied = ngplan(&workspace, "apply", &new, "--verbose").exits(0);
         let version = "Nodes Workers.Version Workers.LaunchTemplate.Version";
         assert_eq!(applied.deployments(), [format!("{version} Workers.Tags"), version.into(), "Nodes".into()]);
         let position = |text: &str| applied.stderr.find(text).unwrap_or_else(|| panic!("{text} in {applied}"));

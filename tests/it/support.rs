@@ -152,7 +152,7 @@ impl std::fmt::Display for Run {
 }
 
 /// Replaces what differs from run to run: a workspace's folder, the names of ngplan's change sets, and generated ids.
-fn mask_what_varies(text: &str) -> String {
+pub fn mask_what_varies(text: &str) -> String {
     // The path of a workspace is this prefix and some random letters. The replacement makes the two into one word.
     let folder_prefix = std::env::temp_dir().join(".tmp");
     let text = text.replace(folder_prefix.to_str().unwrap(), "workspace-folder-");

@@ -58,7 +58,7 @@ pub async fn run(args: Args, purpose: Purpose) -> Result<(), Report> {
     args.aws.take_effect()?;
     args.aws.require_leave_to_execute()?;
     args.inputs.require_sound_lists()?;
-    let mut front_end = Terminal::start(args.environment.format, &args.policy);
+    let mut front_end = Terminal::start(&args.environment, &args.policy);
     front_end.is_approved = args.yes;
     let ending = match &args.plan {
         Some(path) => run_saved(&args, path, purpose, &front_end).await?,

@@ -75,7 +75,7 @@ pub struct RouteArgs {
 pub struct DrainTimeoutArg {
     /// Stop a drain that has made no progress for this long; the old nodes stay [default: 15m]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
-    drain_timeout: Option<Duration>,
+    pub drain_timeout: Option<Duration>,
 }
 
 impl DrainTimeoutArg {
@@ -97,7 +97,7 @@ pub struct PolicyArgs {
     /// Exit 4, and write nothing, on `combined`, `roll`, `replacement`, `uncertain` or a finding's code
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     pub fail_on: Vec<FailOn>,
-    /// Stop waiting after this long, such as 90m; AWS goes on [default: no limit]
+    /// Stop waiting after this long, such as 90m, not counting the time at the prompt; AWS goes on [default: no limit]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     pub timeout: Option<Duration>,
 }
@@ -123,6 +123,9 @@ pub struct EnvironmentArgs {
     /// The form of the result on stdout
     #[arg(long, default_value = "text")]
     pub format: Format,
+    /// Group and cut nothing in a plan's text, and show every event of a deployment
+    #[arg(long, short)]
+    pub verbose: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -2,13 +2,14 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{apply, args, doctor, drain, explain, plan, terminal, update, usage};
+use super::{apply, args, doctor, drain, explain, plan, status, terminal, update, usage};
 use crate::front_end::report::Report;
 use crate::model::plan::Plan;
 use crate::planning::check::Purpose;
 
 const EXAMPLES: &str = "\
 Examples:
+  ngplan status                                         see which nodegroups are behind
   ngplan plan new.yaml --from old.yaml                  compare two templates, offline
   ngplan plan cdk.out                                   compare a CDK app with what is deployed
   ngplan prepare template.yaml --stack-name S --yes     in a pipeline, before the usual deploy
@@ -29,6 +30,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// List the nodegroups of a region, and say which are behind or unhealthy; never writes
+    Status(status::Args),
     /// Show what will happen; never writes to AWS
     Plan(plan::Args),
     /// Run the deployments that hold something, so that your own deployment passes
@@ -43,6 +46,7 @@ pub enum Command {
     #[command(mut_args = drain::hide_unused)]
     Drain(drain::Args),
     /// Say why a stack is stuck, and which commands free it; never writes
+    #[command(mut_arg("verbose", |arg| arg.hide(true)))]
     Doctor(doctor::Args),
     /// Explain a finding: its cause, remedy and source
     Explain(explain::Args),
@@ -70,6 +74,7 @@ pub fn parse_arguments() -> Command {
 
 pub async fn run(command: Command) -> Result<(), Report> {
     match command {
+        Command::Status(args) => status::run(args).await,
         Command::Plan(args) => plan::run(args).await,
         Command::Prepare(args) => apply::run(args, Purpose::Prepare).await,
         Command::Apply(args) => apply::run(args, Purpose::Apply).await,

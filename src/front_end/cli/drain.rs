@@ -50,7 +50,7 @@ pub async fn run(args: Args) -> Result<(), Report> {
     let cloud = args.environment.connect().await?;
     let purpose = if args.dry_run { Purpose::Plan } else { Purpose::Apply };
     let policy = Policy { drain_timeout: args.drain_timeout.get(), ..args.policy.policy(Route::Direct, None, purpose) };
-    let mut front_end = Terminal::start(args.environment.format, &args.policy);
+    let mut front_end = Terminal::start(&args.environment, &args.policy);
     front_end.is_approved = args.yes;
     let lone =
         LoneDrain { cloud: &cloud, front_end: &front_end, policy: &policy, name: &name, is_dry_run: args.dry_run };

@@ -20,6 +20,15 @@ pub enum UpdateKind {
     Uncertain,
 }
 
+impl std::fmt::Display for FailOn {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Update(kind) => kind.fmt(f),
+            Self::Finding(code) => code.fmt(f),
+        }
+    }
+}
+
 impl FromStr for FailOn {
     type Err = &'static str;
 

@@ -1,15 +1,20 @@
 //! The flags that say what a deployment is given, and the `Inputs` that they make.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::args::{RouteArgs, SourceArgs, assignments};
+use super::command_line::CommandLine;
 use super::lists;
 use crate::front_end::report::Report;
 use crate::model::plan::{DeployOptions, Inputs, TagRule};
 use crate::workflow::admission;
 use crate::workflow::load::{GivenParameters, Overrides, Values};
+
+/// The given parameters that a template declares. One that may be a secret has no value.
+pub type Parameters = BTreeMap<String, Option<String>>;
 
 #[derive(Args)]
 #[command(next_help_heading = "Inputs")]
@@ -112,18 +117,48 @@ impl InputArgs {
         Ok(())
     }
 
-    /// Whether a command without these flags would deploy something else, or in another way.
-    pub fn any_given(&self) -> bool {
-        let lists = [&self.parameter, &self.parameters, &self.tag, &self.remove_tag, &self.expect_roll];
-        let optional_lists = [&self.parameter_overrides, &self.tags, &self.notification_arns];
-        let texts = [&self.role_arn, &self.s3_bucket, &self.s3_prefix, &self.kms_key_id];
-        lists.iter().any(|list| !list.is_empty())
-            || optional_lists.iter().any(|list| list.is_some())
-            || texts.iter().any(|text| text.is_some())
-            || self.parameters_file.is_some()
-            || !self.capabilities.is_empty()
-            || self.exact_tags
-            || self.disable_rollback
+    /// Adds these flags as the user spelt them. The values of parameters come from `parameters` alone.
+    pub fn repeat(&self, parameters: &Parameters, line: &mut CommandLine) {
+        self.repeat_parameters(parameters, line);
+        line.flag("--parameters-file", self.parameters_file.iter().map(|path| path.display()));
+        line.flag("--tag", &self.tag);
+        line.switch("--exact-tags", self.exact_tags);
+        line.flag("--remove-tag", &self.remove_tag);
+        line.flag("--expect-roll", &self.expect_roll);
+        let capabilities = if self.capabilities.is_empty() { None } else { Some(&self.capabilities) };
+        let lists = [
+            ("--tags", self.tags.as_ref()),
+            ("--capabilities", capabilities),
+            ("--notification-arns", self.notification_arns.as_ref()),
+        ];
+        for (flag, words) in lists {
+            if let Some(words) = words {
+                line.list(flag, words);
+            }
+        }
+        line.flag("--role-arn", &self.role_arn);
+        line.flag("--s3-bucket", &self.s3_bucket);
+        line.flag("--s3-prefix", &self.s3_prefix);
+        line.flag("--kms-key-id", &self.kms_key_id);
+        line.switch("--disable-rollback", self.disable_rollback);
+    }
+
+    pub fn repeat_parameters(&self, parameters: &Parameters, line: &mut CommandLine) {
+        let mut overrides = parameters.clone();
+        for (flag, words) in [("--parameter", &self.parameter), ("--parameters", &self.parameters)] {
+            for (name, _) in words.iter().filter_map(|word| word.split_once('=')) {
+                if let Some(value) = overrides.remove(name) {
+                    line.word(flag);
+                    line.parameter(name, value.as_deref());
+                }
+            }
+        }
+        if let Ok(Some(Overrides::File(path))) = self.overrides() {
+            line.list("--parameter-overrides", [format!("file://{path}")]);
+        } else if !overrides.is_empty() {
+            line.word("--parameter-overrides");
+            overrides.iter().for_each(|(name, value)| line.parameter(name, value.as_deref()));
+        }
     }
 
     /// Everything but the parameters, which are added once the templates are read: see [`Self::given_parameters`].

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::args::{EnvironmentArgs, SourceArgs};
+use super::args::{EnvironmentArgs, PolicyArgs, RouteArgs, SourceArgs};
+use super::command_line::CommandLine;
+use super::inputs::{InputArgs, Parameters};
 use crate::model::plan::{Nodegroup, Plan, Route, Source};
-use crate::model::shell;
 
 /// A plan, with the flags that it was made with.
 pub struct NextStep<'a> {
@@ -12,9 +13,11 @@ pub struct NextStep<'a> {
     /// Where the plan has been saved.
     pub out: Option<&'a Path>,
     pub source: &'a SourceArgs,
+    pub inputs: &'a InputArgs,
+    pub parameters: &'a Parameters,
+    pub route: &'a RouteArgs,
+    pub policy: &'a PolicyArgs,
     pub environment: &'a EnvironmentArgs,
-    /// Inputs or a policy were given. The command does not spell them out, since they may hold secrets.
-    pub has_flags_to_repeat: bool,
 }
 
 impl NextStep<'_> {
@@ -24,73 +27,67 @@ impl NextStep<'_> {
         if !has_holds && !self.has_own_calls() && self.plan.all_drains().is_empty() {
             return None;
         }
-        let needs_apply = self.plan.route == Route::Direct || self.plan.skipped_by_prepare().is_some();
-        let flags = self.flags_to_repeat();
-        if needs_apply {
-            Some(format!("run `{}`{flags}.", self.command("apply")))
+        if self.plan.route == Route::Direct || self.plan.skipped_by_prepare().is_some() {
+            Some(format!("run `{}`.", self.command("apply")))
         } else {
-            Some(format!("run `{}`{flags}, then deploy as usual.", self.command("prepare")))
+            Some(format!("run `{}`, then deploy as usual.", self.command("prepare")))
         }
     }
 
-    fn command(&self, verb: &str) -> String {
-        let mut words = vec!["ngplan".to_owned(), verb.to_owned()];
-        words.extend(self.source_words());
-        if self.has_own_calls() && self.runnable_file().is_none() {
-            words.extend(flag("--route", "direct"));
-        }
-        if self.plan.drains.is_some() && self.runnable_file().is_none() {
-            words.push("--drain".into());
-        }
-        // Without these flags, the next command would look at another account or region than this one did.
-        if !self.is_offline() {
-            if let Some(profile) = &self.environment.profile {
-                words.extend(flag("--profile", profile));
+    fn command(&self, verb: &str) -> CommandLine {
+        let mut line = CommandLine::default();
+        line.list("ngplan", [verb]);
+        match self.runnable_file() {
+            Some(file) => self.add_saved_plan(file, &mut line),
+            None => {
+                self.add_source(&mut line);
+                self.inputs.repeat(self.parameters, &mut line);
+                self.add_what_a_saved_plan_has(&mut line);
             }
-            if let Some(region) = &self.environment.region {
-                words.extend(flag("--region", region));
-            }
-            words.extend(self.kubernetes_flags());
         }
-        shell::command(words.iter().map(String::as_str))
+        line.flag("--fail-on", &self.policy.fail_on);
+        line.flag("--timeout", self.policy.timeout.map(humantime::format_duration));
+        line.flag("--drain-timeout", self.route.drain_timeout.drain_timeout.map(humantime::format_duration));
+        line.flag("--profile", &self.environment.profile);
+        line.flag("--region", &self.environment.region);
+        line.flag("--kubeconfig", self.environment.kubeconfig.iter().map(|file| file.display()));
+        line.flag("--kube-context", &self.environment.kube_context);
+        line.switch("--no-kubernetes", self.environment.no_kubernetes);
+        line
     }
 
-    fn kubernetes_flags(&self) -> Vec<String> {
-        let mut words = Vec::new();
-        if let Some(file) = &self.environment.kubeconfig {
-            words.extend(flag("--kubeconfig", &file.display().to_string()));
-        }
-        if let Some(context) = &self.environment.kube_context {
-            words.extend(flag("--kube-context", context));
-        }
-        if self.environment.no_kubernetes {
-            words.push("--no-kubernetes".into());
-        }
-        words
+    /// A saved plan has all its inputs but the secrets.
+    fn add_saved_plan(&self, file: &Path, line: &mut CommandLine) {
+        line.list("--plan", [file.display()]);
+        let mut secrets = self.parameters.clone();
+        secrets.retain(|_, value| value.is_none());
+        self.inputs.repeat_parameters(&secrets, line);
     }
 
-    fn source_words(&self) -> Vec<String> {
-        let new = self.source.new_side();
-        // Holds need a template, so a change set's saved plan is of use only for its calls.
-        if let Some(file) = self.runnable_file()
-            && (self.has_own_calls() || new.is_some())
-        {
-            return flag("--plan", &file.display().to_string());
-        }
+    fn add_source(&self, line: &mut CommandLine) {
         if let Source::ChangeSet { stack_name, change_set_name } = &self.plan.source
             && self.has_own_calls()
         {
-            return [flag("--stack-name", stack_name), flag("--change-set-name", change_set_name)].concat();
+            line.list("--stack-name", [stack_name]);
+            return line.list("--change-set-name", [change_set_name]);
         }
-        let mut words = vec![new.map_or("TEMPLATE".into(), |path| path.display().to_string())];
+        let new = self.source.new_side();
+        line.word(&new.map_or("TEMPLATE".into(), |path| path.display().to_string()));
         if new.is_some_and(Path::is_dir) {
-            for pattern in &self.source.stacks {
-                words.extend(flag("--stacks", pattern));
-            }
+            line.flag("--stacks", &self.source.stacks);
         } else {
-            words.extend(flag("--stack-name", self.stack_name()));
+            line.list("--stack-name", [self.stack_name()]);
         }
-        words
+    }
+
+    fn add_what_a_saved_plan_has(&self, line: &mut CommandLine) {
+        if self.plan.route == Route::Direct {
+            line.list("--route", ["direct"]);
+        }
+        line.switch("--drain", self.plan.drains.is_some());
+        line.flag("--order", self.policy.order);
+        line.flag("--max-parallel", self.route.max_parallel);
+        line.flag("--allow", &self.policy.allow);
     }
 
     fn stack_name(&self) -> &str {
@@ -104,25 +101,10 @@ impl NextStep<'_> {
         }
     }
 
-    fn flags_to_repeat(&self) -> &'static str {
-        if self.runnable_file().is_none() {
-            return if self.has_flags_to_repeat { " with the same inputs and policy" } else { "" };
-        }
-        match &self.plan.source {
-            Source::Deployed(inputs) if inputs.parameters.values().any(Option::is_none) => {
-                " with the same secret parameters"
-            }
-            _ => "",
-        }
-    }
-
-    /// An offline plan can be saved, but not run.
+    /// An offline plan can be saved, but not run. Holds need a template, so a change set's is of use only for its calls.
     fn runnable_file(&self) -> Option<&Path> {
-        if self.is_offline() { None } else { self.out }
-    }
-
-    fn is_offline(&self) -> bool {
-        matches!(self.plan.source, Source::Offline)
+        let has_use = self.has_own_calls() || self.source.new_side().is_some();
+        if has_use && !matches!(self.plan.source, Source::Offline) { self.out } else { None }
     }
 
     fn has_own_calls(&self) -> bool {
@@ -132,8 +114,4 @@ impl NextStep<'_> {
 
 fn is_updated_by_ngplan(nodegroup: &Nodegroup) -> bool {
     nodegroup.goal.is_some() && nodegroup.calls.iter().any(|call| call.is_made_by_ngplan())
-}
-
-fn flag(name: &str, value: &str) -> Vec<String> {
-    vec![name.into(), value.into()]
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::args::{EnvironmentArgs, PolicyArgs, RouteArgs, SourceArgs};
 use super::aws_options::AwsOptions;
 use super::comparison::Comparison;
-use super::inputs::InputArgs;
+use super::inputs::{InputArgs, Parameters};
 use super::next_step::NextStep;
 use super::terminal;
 use super::user::Terminal;
@@ -55,16 +55,16 @@ pub async fn run(args: Args) -> Result<(), Report> {
     if args.source.new_side().is_none() {
         args.inputs.require_none_for_change_set()?;
     }
-    let mut front_end = Terminal::start(args.environment.format, &args.policy);
+    let mut front_end = Terminal::start(&args.environment, &args.policy);
     let policy = args.policy.policy(args.route.route.unwrap_or_default(), args.route.max_parallel, Purpose::Plan);
     let planner = Planner { policy: &policy, bucket: args.inputs.s3_bucket.as_deref() };
-    let planned = make_plan(&args, comparison, &planner, &front_end).await?;
+    let (planned, parameters) = make_plan(&args, comparison, &planner, &front_end).await?;
     write_files(&args, &planned)?;
 
     let Planned { plan, inspection, project } = planned;
     // The process is about to end, and freeing a large app piece by piece would only delay that.
     std::mem::forget((inspection, project));
-    front_end.next_step = next_step(&args, &plan);
+    front_end.next_step = next_step(&args, &plan, &parameters);
     show_and_verify(&front_end, plan, &policy)?;
     Ok(())
 }
@@ -74,24 +74,27 @@ async fn make_plan(
     comparison: Comparison<'_>,
     planner: &Planner<'_>,
     front_end: &Terminal<'_>,
-) -> Result<Planned, Report> {
+) -> Result<(Planned, Parameters), Report> {
     match comparison {
         Comparison::Offline { new, old } => {
             let mut inputs = args.inputs.inputs(new, &args.source, &args.route)?;
             let project = load::project(&mut inputs, args.inputs.given_parameters()?)?;
             let old = old_side(args, old, &inputs)?;
-            Ok(planner.offline(old, project, &inputs, args.environment.region.as_deref())?)
+            Ok((planner.offline(old, project, &inputs, args.environment.region.as_deref())?, inputs.parameters))
         }
-        Comparison::ChangeSetFiles(paths) => Ok(planner.change_set_files(paths, args.source.stack_name.as_deref())?),
+        Comparison::ChangeSetFiles(paths) => {
+            Ok((planner.change_set_files(paths, args.source.stack_name.as_deref())?, Parameters::new()))
+        }
         Comparison::ChangeSet { stack_name, name } => {
             let cloud = args.environment.connect().await?;
-            planner.change_set(&cloud, front_end, stack_name, name).await
+            Ok((planner.change_set(&cloud, front_end, stack_name, name).await?, Parameters::new()))
         }
         Comparison::Deployed { new } => {
             let mut inputs = args.inputs.inputs(new, &args.source, &args.route)?;
             let project = load::project(&mut inputs, args.inputs.given_parameters()?)?;
             let cloud = args.environment.connect().await?;
-            planner.templates(&cloud, front_end, project, inputs).await
+            let parameters = inputs.parameters.clone();
+            Ok((planner.templates(&cloud, front_end, project, inputs).await?, parameters))
         }
     }
 }
@@ -144,14 +147,7 @@ fn unwritable(path: &Path, error: &std::io::Error) -> Report {
         .remedy("check the path and its permissions")
 }
 
-fn next_step(args: &Args, plan: &Plan) -> Option<String> {
-    let has_policy = args.policy.order.is_some() || !args.policy.allow.is_empty() || args.route.max_parallel.is_some();
-    let next_step = NextStep {
-        plan,
-        out: args.out.as_deref(),
-        source: &args.source,
-        environment: &args.environment,
-        has_flags_to_repeat: has_policy || args.inputs.any_given(),
-    };
-    next_step.sentence()
+fn next_step(args: &Args, plan: &Plan, parameters: &Parameters) -> Option<String> {
+    let Args { out, source, inputs, route, policy, environment, .. } = args;
+    NextStep { plan, out: out.as_deref(), source, inputs, parameters, route, policy, environment }.sentence()
 }

@@ -12,11 +12,12 @@ use crate::model::nodegroup::{
 use crate::model::plan::Route;
 use crate::model::template::parse::parse;
 use crate::planning::check::Purpose;
-use crate::workflow::update::{preview, update};
+use crate::workflow::update::{Wanted, preview, update};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  ngplan update --cluster-name prod --nodegroup-name workers --release-version latest
   ngplan update --cluster-name prod --nodegroup-name workers --launch-template-version '$Latest' --label tier=web
   ngplan update --cluster-name prod --nodegroup-name workers --max-size 20 --dry-run
   ngplan update --cluster-name prod --nodegroup-name workers --node-repair-config '{Enabled: true}'")]
@@ -44,10 +45,10 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Changes")]
 struct Changes {
-    /// Such as 1.33; with no release given, its newest AMI
+    /// Such as 1.33. A new minor brings its newest AMI, unless a release is given; the present minor changes nothing
     #[arg(long, value_name = "MINOR")]
     kubernetes_version: Option<String>,
-    /// The AMI release, such as 1.33.5-20251029
+    /// The AMI release, such as 1.33.5-20251029, or `latest` for the newest that AWS publishes
     #[arg(long, value_name = "RELEASE")]
     release_version: Option<String>,
     /// A number, $Latest or $Default
@@ -119,7 +120,7 @@ fn launch_template_version(text: &str) -> Result<LaunchTemplateVersion, &'static
 }
 
 impl Changes {
-    fn goal(self) -> Result<Goal, Report> {
+    fn wanted(self) -> Result<Wanted, Report> {
         let mut goal = Goal {
             set: self.settings()?,
             desired_size: self.desired_size.map(DesiredSize::Exactly),
@@ -137,7 +138,8 @@ impl Changes {
         if self.force {
             goal.set.force_update_enabled = Some(true);
         }
-        Ok(goal)
+        let newest = goal.set.release_version.take_if(|release| release.eq_ignore_ascii_case("latest"));
+        Ok(Wanted { goal, takes_newest_release: newest.is_some() })
     }
 
     fn settings(&self) -> Result<Settings, Report> {
@@ -206,14 +208,14 @@ fn has_key(map: &Option<BTreeMap<String, String>>, key: &str) -> bool {
 }
 
 pub async fn run(args: Args) -> Result<(), Report> {
-    let goal = args.changes.goal()?;
+    let wanted = args.changes.wanted()?;
     let name = NodegroupName { cluster: args.cluster_name, nodegroup: args.nodegroup_name };
     let cloud = args.environment.connect().await?;
     let policy = args.policy.policy(Route::Direct, None, Purpose::Apply);
-    let mut front_end = Terminal::start(args.environment.format, &args.policy);
+    let mut front_end = Terminal::start(&args.environment, &args.policy);
     front_end.is_approved = args.yes;
     if args.dry_run {
-        return preview(&cloud, &front_end, &name, goal, &policy).await.map(drop);
+        return preview(&cloud, &front_end, &name, wanted, &policy).await.map(drop);
     }
-    update(&cloud, &front_end, &name, goal, &policy).await
+    update(&cloud, &front_end, &name, wanted, &policy).await
 }

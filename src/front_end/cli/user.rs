@@ -4,11 +4,11 @@ use std::io::IsTerminal;
 
 use futures_util::FutureExt;
 
-use super::args::{Format, PolicyArgs};
+use super::args::{EnvironmentArgs, Format, PolicyArgs};
 use super::fail_on;
 use super::terminal::{print, say};
 use super::watchdog::{Watchdog, interruption};
-use crate::front_end::render::{markdown, text};
+use crate::front_end::render::{Detail, markdown, text};
 use crate::front_end::report::Report;
 use crate::model::plan::Plan;
 use crate::workflow::execute::Progress;
@@ -16,6 +16,7 @@ use crate::workflow::{Approval, CLEAN_UP_TIME, FrontEnd, WorkflowError};
 
 pub struct Terminal<'a> {
     format: Format,
+    detail: Detail,
     policy: &'a PolicyArgs,
     watchdog: Watchdog,
     /// `--yes` was given.
@@ -26,8 +27,10 @@ pub struct Terminal<'a> {
 
 impl<'a> Terminal<'a> {
     /// `--timeout` counts from here.
-    pub fn start(format: Format, policy: &'a PolicyArgs) -> Self {
-        Self { format, policy, watchdog: Watchdog::start(policy.timeout), is_approved: false, next_step: None }
+    pub fn start(environment: &EnvironmentArgs, policy: &'a PolicyArgs) -> Self {
+        let detail = Detail::from_flag(environment.verbose);
+        let watchdog = Watchdog::start(policy.timeout, detail);
+        Self { format: environment.format, detail, policy, watchdog, is_approved: false, next_step: None }
     }
 }
 
@@ -39,10 +42,11 @@ impl FrontEnd for Terminal<'_> {
     }
 
     fn show(&self, plan: &Plan) -> Result<(), Report> {
+        self.watchdog.console.take_names_from(plan);
         let is_stopped = plan.blockers().count() > 0 || self.require_no_objection(plan).is_err();
         let next_step = if is_stopped { None } else { self.next_step.as_deref() };
         print(&match self.format {
-            Format::Text => text::plan(plan, next_step),
+            Format::Text => text::plan(plan, next_step, self.detail),
             Format::Json => plan.to_json(),
             Format::Markdown => markdown::plan(plan, next_step),
         })?;
@@ -65,10 +69,10 @@ impl FrontEnd for Terminal<'_> {
             return Err(Report::usage(problem).remedy("pass --yes"));
         }
         if !std::io::stdout().is_terminal() {
-            say(&(text::plan(plan, None) + "\n"));
+            say(&(text::plan(plan, None, self.detail) + "\n"));
         }
         say("Type `yes` to go ahead: ");
-        match typed_line().await {
+        match self.watchdog.pause_for(typed_line()).await {
             Some(line) if line.trim() == "yes" => Ok(Approval::GivenWhenAsked),
             _ => Err(Report::failed("not approved; nothing was written")),
         }
@@ -85,7 +89,7 @@ impl FrontEnd for Terminal<'_> {
 
     async fn clean_up(&self, work: impl Future<Output = ()>) {
         // The command has its result by now, and a clean-up that is cut short does not change it.
-        let _ = Watchdog::start(Some(CLEAN_UP_TIME)).guard(work.map(Ok), Vec::new).await;
+        let _ = Watchdog::start(Some(CLEAN_UP_TIME), self.detail).guard(work.map(Ok), Vec::new).await;
     }
 }
 

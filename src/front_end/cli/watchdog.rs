@@ -1,10 +1,12 @@
 //! Stops a command's waiting on Ctrl-C or a timeout, and shows its progress until then.
 
+use std::cell::Cell;
 use std::convert::Infallible;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
+use crate::front_end::render::Detail;
 use crate::front_end::render::progress::Console;
 use crate::front_end::report::Report;
 
@@ -13,13 +15,22 @@ const REMINDER_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Watchdog {
     pub console: Console,
-    started: Instant,
+    /// It moves on by the time that the user takes to answer.
+    started: Cell<Instant>,
     timeout: Option<Duration>,
 }
 
 impl Watchdog {
-    pub fn start(timeout: Option<Duration>) -> Self {
-        Self { console: Console::new(), started: Instant::now(), timeout }
+    pub fn start(timeout: Option<Duration>, detail: Detail) -> Self {
+        Self { console: Console::new(detail), started: Cell::new(Instant::now()), timeout }
+    }
+
+    /// The time that `asking` takes does not count against the timeout.
+    pub async fn pause_for<T>(&self, asking: impl Future<Output = T>) -> T {
+        let asked_at = Instant::now();
+        let answer = asking.await;
+        self.started.set(self.started.get() + asked_at.elapsed());
+        answer
     }
 
     /// `summary` says how far the work had come when it was cut short.
@@ -44,7 +55,7 @@ impl Watchdog {
     /// Returns the timeout once it has passed. It never returns if there is none, or one too long for the clock.
     async fn time_out(&self) -> Duration {
         if let Some(timeout) = self.timeout
-            && let Some(deadline) = self.started.checked_add(timeout)
+            && let Some(deadline) = self.started.get().checked_add(timeout)
         {
             tokio::time::sleep_until(deadline).await;
             return timeout;
@@ -67,4 +78,24 @@ pub async fn interruption() {
         return tokio::select! { _ = terminate.recv() => {}, _ = tokio::signal::ctrl_c() => {} };
     }
     let _ = tokio::signal::ctrl_c().await;
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn the_time_at_the_prompt_does_not_count() {
+        let minutes = |number: u64| sleep(Duration::from_secs(60 * number));
+        let work = async |number| {
+            minutes(number).await;
+            Ok(())
+        };
+        let watchdog = Watchdog::start(Some(Duration::from_secs(600)), Detail::Brief);
+        watchdog.pause_for(minutes(30)).await;
+        assert!(watchdog.guard(work(9), Vec::new).await.is_ok());
+        assert!(watchdog.guard(work(2), Vec::new).await.is_err());
+    }
 }

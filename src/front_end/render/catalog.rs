@@ -123,7 +123,7 @@ pub fn entry(code: Code) -> Entry {
         ),
         Code::NodesBehindCluster => (
             "warning",
-            "The control plane is upgraded and this nodegroup is not. Nodes may trail it by three minors at most.",
+            "The control plane is upgraded, or has been, and this nodegroup is not. Nodes may trail it by three minors at most.",
             "Set the nodegroup's Version, now or in a later change.",
             "The EKS User Guide, on updating a cluster.",
         ),
@@ -396,6 +396,18 @@ pub fn entry(code: Code) -> Entry {
             "A pod that is to be moved has an emptyDir volume, whose content is deleted with the pod.",
             "Save whatever in it is more than a cache.",
             "The Kubernetes documentation, on volumes.",
+        ),
+        Code::AmiBehind => (
+            "warning in `status`; note in `update`",
+            "AWS has published a newer AMI release for the nodegroup's AmiType and Kubernetes version.",
+            "Set ReleaseVersion to it in the template. For a nodegroup without a stack, run `ngplan update --release-version latest`. Either rolls the nodes.",
+            "The EKS User Guide, on retrieving the recommended AMI from SSM.",
+        ),
+        Code::SupportEnding => (
+            "warning",
+            "The standard support for a cluster's or a nodegroup's Kubernetes version ends within 90 days, or has ended. Extended support costs more, and at its end EKS upgrades the control plane itself. Or the nodegroup runs Amazon Linux 2, which has had no new AMI since 26 November 2025.",
+            "Upgrade the control plane and then the nodegroups, as docs/walkthroughs.md shows. Move from Amazon Linux 2 with `ngplan apply --drain`.",
+            "The EKS API reference for DescribeClusterVersions, and the EKS User Guide on the end of Amazon Linux 2.",
         ),
     };
     Entry { severity, cause, remedy, source }

@@ -3,7 +3,7 @@
 use super::advice::{Command, WordedDiagnosis};
 use super::safe_text::safe;
 use super::style::BOLD;
-use super::words::count;
+use super::words;
 use crate::planning::diagnosis::{LeftoverState, NodegroupState, StackState};
 
 pub fn text(diagnosis: &WordedDiagnosis) -> String {
@@ -65,7 +65,7 @@ fn nodegroup(state: &NodegroupState) -> String {
 }
 
 fn leftover(state: &LeftoverState) -> String {
-    let nodes = count(state.nodes.try_into().unwrap_or(0), "node");
+    let nodes = words::nodes(state.nodes);
     let draining = if state.draining { ", which take no pods" } else { "" };
     format!("{BOLD}{}{BOLD:#} (outside the stack) is {}\n  {nodes}{draining}", safe(&state.name), safe(&state.status))
 }

@@ -1,93 +1,93 @@
-//! A plan for a pull-request comment.
+//! A plan for a pull-request comment: the verdict and a table, with the rest folded away.
 
-use super::mermaid;
-use super::safe_text::safe;
-use super::steps::{self, Step};
-use super::words::{self, OwnCall};
-use crate::model::plan::{Change, Finding, Nodegroup, Plan};
+use super::comment::{Fold, clipped, comment, short_list};
+use super::detail::Detail;
+use super::findings::{self, Worded};
+use super::groups::{self, Group};
+use super::markup::{escape, with_code};
+use super::names::{Names, label};
+use super::steps::{self, Wording};
+use super::verdict::verdict;
+use super::words::{self, OwnCall, count};
+use super::{mermaid, table};
+use crate::model::plan::{Change, Plan};
 
-/// A larger diagram cannot be read, and may not fit in a comment.
+/// With these, at most 40 lines come before the first fold.
+const MOST_ROWS: usize = 10;
+const MOST_CODES: usize = 10;
+/// A larger diagram cannot be read.
 const MOST_EDGES_IN_A_DIAGRAM: usize = 100;
-
-/// Users' text with nothing left that Markdown or HTML would act on. A word joiner stops mentions and automatic links.
-pub fn escape(text: impl ToString) -> String {
-    let text = safe(text).replace("://", ":\u{2060}//").replace("www.", "www\u{2060}.");
-    text.chars().map(escape_character).collect()
-}
-
-fn escape_character(c: char) -> String {
-    match c {
-        '&' => "&amp;".into(),
-        '<' => "&lt;".into(),
-        '>' => "&gt;".into(),
-        '@' | '#' => format!("\\{c}\u{2060}"),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '!' | '$' => format!("\\{c}"),
-        _ => c.to_string(),
-    }
-}
-
-/// Keeps one part in backticks, such as a command to copy, as code.
-fn with_code(text: &str) -> String {
-    match safe(text).split('`').collect::<Vec<_>>()[..] {
-        [before, code, after] if !code.is_empty() => format!("{}`{code}`{}", escape(before), escape(after)),
-        _ => escape(text),
-    }
-}
+/// A command cannot be cut short, so a longer one is left out.
+const LONGEST_NEXT_STEP: usize = 4000;
 
 /// `next` is the step that the user takes from here.
 pub fn plan(plan: &Plan, next: Option<&str>) -> String {
-    let (notable, others): (Vec<_>, Vec<_>) =
-        plan.nodegroups.iter().partition(|nodegroup| words::is_notable(nodegroup));
-    let only_drained = others.iter().filter(|nodegroup| plan.drains(&nodegroup.address)).count();
-    let to_change = words::count(notable.len() + only_drained, "nodegroup");
-    let mut blocks = vec![format!("## ngplan: {to_change} to change, {} unchanged", others.len() - only_drained)];
-    for nodegroup in notable {
-        blocks.extend(nodegroup_blocks(nodegroup));
+    let names = Names::of(plan);
+    let findings = findings::of_plan(plan, &names);
+    let mut visible = verdict_paragraphs(plan);
+    visible.extend(nodegroup_table(plan));
+    if !findings.is_empty() {
+        visible.push(short_list(&findings::summary_lines(&findings), MOST_CODES, "codes"));
     }
-    let own_calls = words::own_calls(plan);
-    if !own_calls.is_empty() {
-        blocks.push(calls(&own_calls));
+    if let Some(next) = next.map(with_code) {
+        let fits = next.len() <= LONGEST_NEXT_STEP;
+        visible.push(format!(
+            "**Next:** {}",
+            if fits { &next } else { "run the command that `--format text` ends with." }
+        ));
     }
-    let steps = steps::in_order(plan);
-    if !steps.is_empty() {
-        blocks.push(step_list(plan, &steps));
-    }
-    if steps.len() > 1 {
-        blocks.push(mermaid::order_of_steps(plan, &steps));
-    }
-    if !plan.findings.is_empty() {
-        blocks.push("### Findings".to_owned());
-    }
-    for item in &plan.findings {
-        blocks.push(finding(item));
-        if (1..=MOST_EDGES_IN_A_DIAGRAM).contains(&item.cycle.len()) {
-            blocks.push(mermaid::cycle(&item.cycle));
-        }
-    }
-    if words::has_nothing_to_do(plan) {
-        blocks.push("Nothing to do.".to_owned());
-    }
-    if let Some(next) = next {
-        blocks.push(format!("**Next:** {}", with_code(next)));
-    }
-    blocks.join("\n\n") + "\n"
+    let folds = vec![calls(plan), step_list(plan, &names), finding_list(plan, &findings), changes(plan)];
+    comment(&visible, folds)
 }
 
-fn nodegroup_blocks(nodegroup: &Nodegroup) -> Vec<String> {
-    let mut heading = format!("### {}", escape(&nodegroup.address));
-    if let Some(path) = &nodegroup.construct_path {
-        heading += &format!(" ({})", escape(path));
+fn verdict_paragraphs(plan: &Plan) -> Vec<String> {
+    let mut lines = verdict(plan, Detail::Brief).into_iter().map(escape);
+    let blocked = if plan.blockers().next().is_some() { " (blocked)" } else { "" };
+    let mut paragraphs =
+        vec![format!("## ngplan{blocked}: {}", lines.next().unwrap_or_default().trim_end_matches('.'))];
+    let others: Vec<String> = lines.map(|line| clipped(&format!("- {line}"))).collect();
+    if !others.is_empty() {
+        paragraphs.push(others.join("\n"));
     }
-    let summary = format!("In {}: **{}**", escape(&nodegroup.address.stack), words::headline(nodegroup));
-    let mut blocks = vec![heading, summary];
-    if !nodegroup.changes.is_empty() {
-        blocks.push(change_table(&nodegroup.changes));
+    paragraphs
+}
+
+fn nodegroup_table(plan: &Plan) -> Option<String> {
+    let groups = groups::by_headline(plan, Detail::Brief);
+    let (shown, others) = Detail::Brief.cut(&groups, MOST_ROWS);
+    let mut rows = Vec::new();
+    for group in shown {
+        rows.push([group.title(Detail::Brief), group.stacks(), group.headline()]);
     }
-    blocks
+    if !others.is_empty() {
+        let nodegroups = count(others.iter().map(Group::len).sum(), "more nodegroup");
+        rows.push([nodegroups, String::new(), "other changes".into()]);
+    }
+    let unchanged = groups::unchanged(plan);
+    if unchanged > 0 {
+        rows.push([count(unchanged, "nodegroup"), String::new(), "unchanged".into()]);
+    }
+    if rows.is_empty() {
+        return None;
+    }
+    let rows: String = rows.iter().map(|row| table::markdown_row(row)).collect();
+    Some(table::markdown_head(&["Nodegroup", "Stack", "What happens"]) + rows.trim_end())
+}
+
+fn changes(plan: &Plan) -> Fold {
+    let mut blocks = Vec::new();
+    for group in groups::by_changes(plan, Detail::Brief) {
+        let mut block = format!("#### {}\n\n", escape(group.title(Detail::Whole)));
+        if group.len() > 1 {
+            block += &format!("The same for {}.\n\n", escape(Detail::Brief.list_up_to(&group.labels()[1..], 200)));
+        }
+        blocks.push(block + &change_table(&group.first().changes) + "\n");
+    }
+    Fold { summary: "What changes, and why".into(), head: String::new(), blocks }
 }
 
 fn change_table(changes: &[Change]) -> String {
-    let mut table = String::from("| Kind | Property | Change | Cause |\n|---|---|---|---|");
+    let mut table = table::markdown_head(&["Kind", "Property", "Change", "Cause"]);
     for change in changes {
         let mut links: Vec<String> = words::because(change).iter().map(escape).collect();
         if let Some(place) = words::place(change) {
@@ -95,41 +95,46 @@ fn change_table(changes: &[Change]) -> String {
         }
         let cause = links.join("<br>");
         for part in words::parts(change) {
-            table += &format!("\n| {} | {} | {} | {cause} |", change.kind, escape(part.name), escape(part.values));
+            table += &format!("| {} | {} | {} | {cause} |\n", change.kind, escape(part.name), escape(part.values));
         }
     }
     table
 }
 
-fn calls(calls: &[OwnCall]) -> String {
-    let mut text = String::from("### Calls\n");
-    for (OwnCall { nodegroup, call }, number) in calls.iter().zip(1..) {
+fn calls(plan: &Plan) -> Fold {
+    let mut blocks = Vec::new();
+    for (OwnCall { nodegroup, call }, number) in words::own_calls(plan).iter().zip(1..) {
         let arguments = escape(words::arguments(call));
-        text += &format!("\n{number}. `{}` on {}: {arguments}", call.request.api(), escape(&nodegroup.address));
+        blocks.push(format!("{number}. `{}` on {}: {arguments}\n", call.request.api(), escape(label(nodegroup))));
     }
-    text
+    Fold { summary: format!("{} to EKS", count(blocks.len(), "call")), head: String::new(), blocks }
 }
 
-fn step_list(plan: &Plan, steps: &[Step]) -> String {
-    let title = if plan.all_drains().is_empty() { "Deployments" } else { "Deployments and drains" };
-    let mut text = format!("### {title}\n\n{}\n", steps::heading(plan));
+fn step_list(plan: &Plan, names: &Names) -> Fold {
+    let wording = Wording { plan, names, detail: Detail::Brief };
+    let steps = steps::in_order(plan);
+    let mut blocks = Vec::new();
     for (step, number) in steps.iter().zip(1..) {
-        text += &format!("\n{number}. {}", escape(step.title(plan)));
-        for effect in step.effects(plan) {
-            text += &format!("\n    - {}", escape(effect));
+        let mut block = format!("{number}. {}\n", escape(wording.title(*step)));
+        for effect in wording.effects(*step) {
+            block += &format!("    - {}\n", escape(effect));
+        }
+        blocks.push(block);
+    }
+    let arrows = steps::arrows(plan);
+    if steps::branches(&steps, &arrows) && arrows.len() <= MOST_EDGES_IN_A_DIAGRAM {
+        blocks.push(format!("\n{}\n", mermaid::order_of_steps(&wording, &steps, &arrows)));
+    }
+    Fold { summary: count(steps.len(), "step"), head: format!("{}\n\n", steps::heading(plan)), blocks }
+}
+
+fn finding_list(plan: &Plan, findings: &[Worded]) -> Fold {
+    let mut blocks = Vec::new();
+    for (finding, worded) in plan.findings.iter().zip(findings) {
+        blocks.push(worded.markdown() + "\n");
+        if (1..=MOST_EDGES_IN_A_DIAGRAM).contains(&finding.cycle.len()) {
+            blocks.push(format!("\n{}\n\n", mermaid::cycle(&finding.cycle)));
         }
     }
-    text
-}
-
-fn finding(finding: &Finding) -> String {
-    let allowed = if finding.allowed { " (allowed)" } else { "" };
-    let mut text = format!("- **{}** `{}`{allowed}: {}", finding.severity, finding.code, escape(&finding.message));
-    for detail in &finding.details {
-        text += &format!("\n  - {}", escape(detail));
-    }
-    if let Some(help) = &finding.help {
-        text += &format!("\n  - Help: {}", with_code(help));
-    }
-    text
+    Fold { summary: format!("{} in full", count(findings.len(), "finding")), head: String::new(), blocks }
 }

@@ -3,31 +3,28 @@
 use std::collections::BTreeMap;
 
 use super::safe_text::safe;
-use super::steps::Step;
-use crate::model::plan::{Edge, Plan};
+use super::steps::{Step, Wording};
+use crate::model::plan::Edge;
 
-pub fn order_of_steps(plan: &Plan, steps: &[Step]) -> String {
+pub fn order_of_steps(wording: &Wording, steps: &[Step], arrows: &[(Step, Step)]) -> String {
     let mut nodes = Vec::new();
-    let mut arrows = Vec::new();
     for (step, number) in steps.iter().zip(1..) {
-        let text = label(&format!("{number}: {}", step.title(plan)));
-        match *step {
-            Step::Deployment(index) => {
-                nodes.push(format!("d{index}[{text}]"));
-                let drains = plan.all_drains().iter().filter(|drain| drain.before == Some(index));
-                let by_way_of_drains: Vec<&usize> = drains.flat_map(|drain| &drain.after).collect();
-                let direct = plan.deployments[index].after.iter().filter(|earlier| !by_way_of_drains.contains(earlier));
-                arrows.extend(direct.map(|earlier| format!("d{earlier} --> d{index}")));
-            }
-            Step::Drain(index) => {
-                let drain = &plan.all_drains()[index];
-                nodes.push(format!("e{index}([{text}])"));
-                arrows.extend(drain.after.iter().map(|earlier| format!("d{earlier} --> e{index}")));
-                arrows.extend(drain.before.map(|later| format!("e{index} --> d{later}")));
-            }
-        }
+        let text = label(&format!("{number}: {}", wording.title(*step)));
+        nodes.push(match step {
+            Step::Deployment(_) => format!("{}[{text}]", id(*step)),
+            Step::Drain(_) => format!("{}([{text}])", id(*step)),
+        });
     }
+    let arrows: Vec<String> =
+        arrows.iter().map(|(earlier, later)| format!("{} --> {}", id(*earlier), id(*later))).collect();
     flowchart(&nodes, &arrows)
+}
+
+fn id(step: Step) -> String {
+    match step {
+        Step::Deployment(index) => format!("d{index}"),
+        Step::Drain(index) => format!("e{index}"),
+    }
 }
 
 pub fn cycle(edges: &[Edge]) -> String {

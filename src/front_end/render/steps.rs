@@ -1,7 +1,12 @@
 //! A plan's deployments and drains as one list, in the words that text and Markdown share. Nothing is escaped yet.
 
-use super::words::{self, count};
-use crate::model::plan::{AfterDrain, Bridge, Drain, Nodes, Plan};
+use super::deployments;
+use super::detail::Detail;
+use super::names::Names;
+use super::words::{about, count, nodes};
+use crate::model::plan::{AfterDrain, Classification, Drain, Plan, Route, StackId};
+
+const FIRST_SHIPS_ALL: &str = "A stack's first deployment ships everything that is not held";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Step {
@@ -25,31 +30,85 @@ pub fn in_order(plan: &Plan) -> Vec<Step> {
     steps
 }
 
+/// Each step that has to wait for another, after that other.
+pub fn arrows(plan: &Plan) -> Vec<(Step, Step)> {
+    let mut arrows = Vec::new();
+    for (index, deployment) in plan.deployments.iter().enumerate() {
+        let drains = plan.all_drains().iter().filter(|drain| drain.before == Some(index));
+        let by_way_of_drains: Vec<&usize> = drains.flat_map(|drain| &drain.after).collect();
+        let direct = deployment.after.iter().filter(|earlier| !by_way_of_drains.contains(earlier));
+        arrows.extend(direct.map(|&earlier| (Step::Deployment(earlier), Step::Deployment(index))));
+    }
+    for (index, drain) in plan.all_drains().iter().enumerate() {
+        arrows.extend(drain.after.iter().map(|&earlier| (Step::Deployment(earlier), Step::Drain(index))));
+        arrows.extend(drain.before.map(|later| (Step::Drain(index), Step::Deployment(later))));
+    }
+    arrows
+}
+
+/// Whether the arrows say more than the numbered list does. They do not if each step waits for the one before it.
+pub fn branches(steps: &[Step], arrows: &[(Step, Step)]) -> bool {
+    !arrows.is_empty() && steps.windows(2).any(|pair| !arrows.contains(&(pair[0], pair[1])))
+}
+
 pub fn heading(plan: &Plan) -> String {
     let drains = count(plan.all_drains().len(), "drain");
     match (plan.deployments.len(), plan.all_drains().len()) {
-        (_, 0) => words::deployments_heading(plan),
+        (_, 0) => deployments_heading(plan),
         (0, _) => format!("It takes {drains}:"),
         (deployments, _) => format!(
-            "The pods move before their nodes go. It takes {} and {drains}.\n{}:",
-            count(deployments, "deployment"),
-            words::FIRST_SHIPS_ALL
+            "The pods move before their nodes go. It takes {} and {drains}.\n{FIRST_SHIPS_ALL}:",
+            count(deployments, "deployment")
         ),
     }
 }
 
-impl Step {
-    pub fn title(self, plan: &Plan) -> String {
-        match self {
-            Self::Deployment(index) => words::deployment(&plan.deployments[index]),
-            Self::Drain(index) => drain_title(plan, &plan.all_drains()[index]),
+fn deployments_heading(plan: &Plan) -> String {
+    let has_holds = plan.deployments.iter().any(|deployment| !deployment.holds.is_empty());
+    let is_combined = plan
+        .nodegroups
+        .iter()
+        .any(|nodegroup| nodegroup.classification == Classification::Combined && !nodegroup.custom_resource);
+    let number = count(plan.deployments.len(), "deployment");
+    match plan.route {
+        Route::Direct => "Left to your own deployment:".into(),
+        Route::Stack if has_holds && is_combined => {
+            format!(
+                "CloudFormation refuses a version change combined with others. It takes {number}.\n{FIRST_SHIPS_ALL}:"
+            )
         }
+        Route::Stack if has_holds => format!("It takes {number}.\n{FIRST_SHIPS_ALL}:"),
+        Route::Stack => format!("No split is needed. It takes {number}:"),
+    }
+}
+
+pub struct Wording<'a> {
+    pub plan: &'a Plan,
+    pub names: &'a Names,
+    pub detail: Detail,
+}
+
+impl Wording<'_> {
+    pub fn title(&self, step: Step) -> String {
+        let title = match step {
+            Step::Deployment(index) => deployments::title(&self.plan.deployments[index], self.detail),
+            Step::Drain(index) => drain_title(self.plan, &self.plan.all_drains()[index]),
+        };
+        self.names.in_text(&title, Some(self.stack_of(step)))
     }
 
-    pub fn effects(self, plan: &Plan) -> Vec<String> {
-        match self {
-            Self::Deployment(index) => [bridge_effects(plan, index), words::effects(plan, index)].concat(),
-            Self::Drain(index) => drain_effects(&plan.all_drains()[index]),
+    pub fn effects(&self, step: Step) -> Vec<String> {
+        let effects = match step {
+            Step::Deployment(index) => deployments::effects(self.plan, index, self.detail),
+            Step::Drain(index) => drain_effects(&self.plan.all_drains()[index]),
+        };
+        effects.iter().map(|effect| self.names.in_text(effect, Some(self.stack_of(step)))).collect()
+    }
+
+    fn stack_of(&self, step: Step) -> &StackId {
+        match step {
+            Step::Deployment(index) => &self.plan.deployments[index].stack,
+            Step::Drain(index) => &self.plan.all_drains()[index].address.stack,
         }
     }
 }
@@ -64,19 +123,22 @@ fn drain_title(plan: &Plan, drain: &Drain) -> String {
     if !drain.certain {
         title += ", if it is replaced";
     }
-    if let Some(nodes) = drain.nodes {
-        title += &format!(": {}", count(nodes.try_into().unwrap_or(0), "node"));
+    if let Some(size) = drain.nodes {
+        title += &format!(": {}", nodes(size));
     }
     if let Some(pods) = drain.pods {
         title += &format!(", {}", count(pods, "pod"));
     }
-    title + &drain.minutes.map(words::about).unwrap_or_default()
+    if let Some(minutes) = drain.minutes {
+        title += &format!(" ({})", about(minutes));
+    }
+    title
 }
 
 fn drain_effects(drain: &Drain) -> Vec<String> {
     let mut effects = Vec::new();
     for successor in &drain.successors {
-        let size = successor.size.map_or("the old size".into(), |size| count(size.try_into().unwrap_or(0), "node"));
+        let size = successor.size.map_or("the old size".into(), nodes);
         effects.push(format!("brings the new {} to {size}, and waits until its nodes are Ready", successor.resource));
     }
     effects.push("cordons the old nodes, and evicts their pods node by node".into());
@@ -85,33 +147,5 @@ fn drain_effects(drain: &Drain) -> Vec<String> {
         AfterDrain::LeaveToDeployment => "leaves the empty nodegroup for the next deployment to delete".into(),
         AfterDrain::Keep => "leaves the empty nodegroup running".into(),
     });
-    effects
-}
-
-/// Which nodegroups a deployment creates and deletes. Only a plan with drains spreads that over several.
-fn bridge_effects(plan: &Plan, index: usize) -> Vec<String> {
-    let deployment = &plan.deployments[index];
-    let Bridge { retains, keeps, .. } = &deployment.bridge;
-    let is_first = !plan.deployments[..index].iter().any(|earlier| earlier.stack == deployment.stack);
-    let mut effects = Vec::new();
-    for nodegroup in plan.nodegroups.iter().filter(|it| it.address.stack == deployment.stack && plan.drains.is_some()) {
-        let address = &nodegroup.address;
-        let is_drained_before = plan.all_drains().iter().any(|it| it.address == *address && it.before == Some(index));
-        if retains.contains(&address.local()) {
-            let verb = if nodegroup.nodes == Nodes::Kept || nodegroup.nodes == Nodes::Rolled {
-                "may create"
-            } else {
-                "creates"
-            };
-            effects.push(format!("{verb} a new {address} beside the old"));
-        } else if nodegroup.nodes == Nodes::Created && is_first {
-            effects.push(format!("creates {address}"));
-        } else if nodegroup.nodes == Nodes::Deleted && is_drained_before {
-            effects.push(format!("removes the empty {address}"));
-        }
-    }
-    if keeps.len() > 1 {
-        effects.push(format!("keeps {}", words::first_few(keeps.iter().map(ToString::to_string).collect())));
-    }
     effects
 }

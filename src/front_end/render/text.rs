@@ -1,130 +1,160 @@
-//! A plan for a terminal: nodes first, then why, then what ngplan will do.
+//! A plan for a terminal: the verdict, a table of the nodegroups, why they change, and what ngplan will do.
 
-use std::collections::BTreeSet;
-
+use super::detail::{Detail, SEE_ALL};
+use super::groups::{self, Group};
+use super::names::{Names, label};
 use super::safe_text::safe;
-use super::steps;
-use super::style::{BOLD, style_of};
-use super::words::{self, OwnCall};
-use crate::model::plan::{Change, Finding, Nodegroup, Plan, StackId};
+use super::steps::{self, Wording};
+use super::style::BOLD;
+use super::verdict::verdict;
+use super::words::{self, OwnCall, count};
+use super::{findings, table};
+use crate::model::plan::{Change, Plan, StackId};
 use crate::model::template::value::Step;
 
+/// With these, the plan for a fleet is about two screens long.
+const MOST_GROUPS_OF_CHANGES: usize = 6;
+const MOST_CALLS: usize = 12;
+const MOST_STEPS: usize = 8;
+
 /// `next` is the step that the user takes from here.
-pub fn plan(plan: &Plan, next: Option<&str>) -> String {
-    let stacks: BTreeSet<_> = plan.nodegroups.iter().map(|nodegroup| &nodegroup.address.stack).collect();
-    let mut paragraphs = Vec::new();
-    if stacks.is_empty() {
-        paragraphs.push("No nodegroup is listed.".to_owned());
-    }
-    for stack in stacks {
-        paragraphs.extend(stack_paragraphs(plan, stack));
-    }
-    let own_calls = words::own_calls(plan);
-    if !own_calls.is_empty() {
-        paragraphs.push(calls(&own_calls));
-    }
-    let steps = steps::in_order(plan);
-    if !steps.is_empty() {
-        paragraphs.push(step_list(plan, &steps));
-    }
-    paragraphs.extend(plan.findings.iter().map(finding));
-    if words::has_nothing_to_do(plan) {
-        paragraphs.push("Nothing to do.".to_owned());
-    }
+pub fn plan(plan: &Plan, next: Option<&str>, detail: Detail) -> String {
+    let names = Names::of(plan);
+    let mut paragraphs = vec![verdict_paragraph(plan, detail)];
+    paragraphs.extend(nodegroups(plan, detail));
+    paragraphs.extend(calls(plan, detail));
+    paragraphs.extend(step_list(&Wording { plan, names: &names, detail }));
+    paragraphs.extend(findings::paragraphs(&findings::of_plan(plan, &names), detail));
     if let Some(next) = next {
         paragraphs.push(format!("{BOLD}Next{BOLD:#}: {}", safe(next)));
     }
     paragraphs.join("\n\n") + "\n"
 }
 
-fn stack_paragraphs(plan: &Plan, stack: &StackId) -> Vec<String> {
-    let nodegroups: Vec<&Nodegroup> =
-        plan.nodegroups.iter().filter(|nodegroup| nodegroup.address.stack == *stack).collect();
-    let mut paragraphs = vec![format!("{BOLD}{}{BOLD:#}", safe(heading(stack, &nodegroups)))];
-    let (notable, mut unchanged): (Vec<_>, Vec<_>) =
-        nodegroups.into_iter().partition(|nodegroup| words::is_notable(nodegroup));
-    unchanged.retain(|nodegroup| !plan.drains(&nodegroup.address));
-    paragraphs.extend(notable.into_iter().map(nodegroup));
-    if !unchanged.is_empty() {
-        paragraphs.push(format!("  {} unchanged", words::count(unchanged.len(), "nodegroup")));
+fn verdict_paragraph(plan: &Plan, detail: Detail) -> String {
+    let mut lines: Vec<String> = verdict(plan, detail).iter().map(safe).collect();
+    if let Some(first) = lines.first_mut() {
+        *first = format!("{BOLD}{first}{BOLD:#}");
+    }
+    lines.join("\n")
+}
+
+fn nodegroups(plan: &Plan, detail: Detail) -> Vec<String> {
+    if plan.nodegroups.is_empty() {
+        return vec!["No nodegroup is listed.".into()];
+    }
+    let only_stack = groups::only_stack(plan);
+    let rows = groups::by_headline(plan, detail);
+    let changes = groups::by_changes(plan, detail);
+    let mut lines: Vec<String> = only_stack.iter().map(|stack| heading(stack, plan)).collect();
+    lines.extend(table_lines(&rows, only_stack.is_none(), detail));
+    // One nodegroup needs no second heading for its changes.
+    let has_one_nodegroup = matches!(&rows[..], [only] if only.len() == 1);
+    if has_one_nodegroup {
+        lines.extend(changes.iter().flat_map(|group| change_lines(&group.first().changes)));
+    }
+    let unchanged = groups::unchanged(plan);
+    if unchanged > 0 {
+        lines.push(format!("  {} unchanged", count(unchanged, "nodegroup")));
+    }
+    let mut paragraphs = vec![lines.join("\n")];
+    if !has_one_nodegroup {
+        paragraphs.extend(change_paragraphs(&changes, only_stack.is_none(), detail));
     }
     paragraphs
 }
 
-fn heading(stack: &StackId, nodegroups: &[&Nodegroup]) -> String {
+fn heading(stack: &StackId, plan: &Plan) -> String {
     // `ngplan update` has no stack, so its heading names the cluster.
-    if stack.name.is_empty()
-        && let Some(name) = nodegroups.iter().find_map(|nodegroup| nodegroup.name.as_ref())
-    {
-        return format!("Cluster {} ({stack})", name.cluster);
-    }
-    stack.to_string()
+    let text = match plan.nodegroups.iter().find_map(|nodegroup| nodegroup.name.as_ref()) {
+        Some(name) if stack.name.is_empty() => format!("Cluster {} ({stack})", name.cluster),
+        _ => stack.to_string(),
+    };
+    format!("{BOLD}{}{BOLD:#}", safe(text))
 }
 
-fn nodegroup(nodegroup: &Nodegroup) -> String {
-    let mut text = format!("  {BOLD}{}{BOLD:#}", safe(&nodegroup.address));
-    if let Some(path) = &nodegroup.construct_path {
-        text += &format!(" ({})", safe(path));
+fn table_lines(groups: &[Group], names_stacks: bool, detail: Detail) -> Vec<String> {
+    let mut rows = Vec::new();
+    for group in groups {
+        let mut row = vec![group.title(detail), group.headline()];
+        if names_stacks {
+            row.insert(0, group.stacks());
+        }
+        rows.push(row);
     }
-    text += &format!("   {}", words::headline(nodegroup));
-    let kind_width = nodegroup.changes.iter().map(|change| change.kind.to_string().len()).max().unwrap_or(0);
-    for change in &nodegroup.changes {
-        text += &change_lines(change, kind_width);
-    }
-    text
+    table::text_lines(&rows).iter().map(|line| format!("  {line}")).collect()
 }
 
-/// Each line starts with its line break.
-fn change_lines(change: &Change, kind_width: usize) -> String {
-    let kind = change.kind.to_string();
-    let mut text = String::new();
-    for part in words::parts(change) {
-        text += &format!("\n    {kind:kind_width$}  {}  {}", safe(part.name), safe(part.values));
+fn change_paragraphs(groups: &[Group], names_stacks: bool, detail: Detail) -> Vec<String> {
+    let (shown, others) = detail.cut(groups, MOST_GROUPS_OF_CHANGES);
+    let mut paragraphs = Vec::new();
+    for group in shown {
+        let stacks = if names_stacks { format!(" in {}", safe(group.stacks())) } else { String::new() };
+        let title = format!("  {BOLD}{}{BOLD:#}{stacks}", safe(group.title(detail)));
+        paragraphs.push([vec![title], change_lines(&group.first().changes)].concat().join("\n"));
     }
-    for (index, link) in words::because(change).iter().enumerate() {
-        let (lead, link) = match Step::as_sibling(link) {
-            Some(sibling) => ("and", sibling),
-            None if index == 0 => ("because", link.as_str()),
-            None => (">", link.as_str()),
-        };
-        text += &format!("\n    {:kind_width$}  {lead:>7} {}", "", safe(link));
+    if !others.is_empty() {
+        let nodegroups = count(others.iter().map(Group::len).sum(), "more nodegroup");
+        paragraphs.push(format!("  {nodegroups} have other changes; {SEE_ALL}"));
     }
-    if let Some(place) = words::place(change) {
-        text += &format!("  ({})", safe(place));
-    }
-    text
+    paragraphs
 }
 
-fn calls(calls: &[OwnCall]) -> String {
+fn change_lines(changes: &[Change]) -> Vec<String> {
+    let kind_width = changes.iter().map(|change| change.kind.to_string().len()).max().unwrap_or(0);
+    let mut lines = Vec::new();
+    for change in changes {
+        let kind = change.kind.to_string();
+        for part in words::parts(change) {
+            lines.push(format!("    {kind:kind_width$}  {}  {}", safe(part.name), safe(part.values)));
+        }
+        for (index, link) in words::because(change).iter().enumerate() {
+            let (lead, link) = match Step::as_sibling(link) {
+                Some(sibling) => ("and", sibling),
+                None if index == 0 => ("because", link.as_str()),
+                None => (">", link.as_str()),
+            };
+            lines.push(format!("    {:kind_width$}  {lead:>7} {}", "", safe(link)));
+        }
+        if let (Some(place), Some(last)) = (words::place(change), lines.last_mut()) {
+            *last += &format!("  ({})", safe(place));
+        }
+    }
+    lines
+}
+
+fn calls(plan: &Plan, detail: Detail) -> Option<String> {
+    let calls = words::own_calls(plan);
+    if calls.is_empty() {
+        return None;
+    }
+    let (shown, others) = detail.cut(&calls, MOST_CALLS);
     let mut text = String::from("ngplan calls EKS, in this order for each nodegroup:");
-    for (OwnCall { nodegroup, call }, number) in calls.iter().zip(1..) {
+    for (OwnCall { nodegroup, call }, number) in shown.iter().zip(1..) {
         let arguments = safe(words::arguments(call));
-        text += &format!("\n  {number}. {}  {}  {arguments}", safe(&nodegroup.address), call.request.api());
+        text += &format!("\n  {number}. {}  {}  {arguments}", safe(label(nodegroup)), call.request.api());
     }
-    text
+    if !others.is_empty() {
+        text += &format!("\n  and {} more calls; {SEE_ALL}", others.len());
+    }
+    Some(text)
 }
 
-fn step_list(plan: &Plan, steps: &[steps::Step]) -> String {
-    let mut text = steps::heading(plan);
-    for (step, number) in steps.iter().zip(1..) {
-        text += &format!("\n  {number}. {}", safe(step.title(plan)));
-        for effect in step.effects(plan) {
+fn step_list(wording: &Wording) -> Option<String> {
+    let steps = steps::in_order(wording.plan);
+    if steps.is_empty() {
+        return None;
+    }
+    let (shown, others) = wording.detail.cut(&steps, MOST_STEPS);
+    let mut text = steps::heading(wording.plan);
+    for (step, number) in shown.iter().zip(1..) {
+        text += &format!("\n  {number}. {}", safe(wording.title(*step)));
+        for effect in wording.effects(*step) {
             text += &format!("\n       {}", safe(effect));
         }
     }
-    text
-}
-
-fn finding(finding: &Finding) -> String {
-    let style = style_of(finding.severity);
-    let allowed = if finding.allowed { " (allowed)" } else { "" };
-    let mut text =
-        format!("{style}{}[{}]{style:#}{allowed}: {}", finding.severity, finding.code, safe(&finding.message));
-    for detail in &finding.details {
-        text += &format!("\n    {}", safe(detail));
+    if !others.is_empty() {
+        text += &format!("\n  and {} more steps; {SEE_ALL}", others.len());
     }
-    if let Some(help) = &finding.help {
-        text += &format!("\n  help: {}", safe(help));
-    }
-    text
+    Some(text)
 }

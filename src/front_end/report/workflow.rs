@@ -1,7 +1,7 @@
 //! The words for a workflow that stopped.
 
 use super::{Outcome, Report};
-use crate::workflow::WorkflowError;
+use crate::workflow::{NoNewestRelease, WorkflowError};
 
 impl From<WorkflowError> for Report {
     fn from(error: WorkflowError) -> Self {
@@ -30,6 +30,14 @@ impl From<WorkflowError> for Report {
                 Self::failed(format!("{address} was not found in EKS; nothing was written"))
                     .remedy("`ngplan doctor` shows what the stack and EKS have")
             }
+            WorkflowError::NoNewestRelease(NoNewestRelease::CustomAmi(name)) => Self::failed(format!(
+                "{name} has a custom AMI, for which AWS publishes no release; nothing was written"
+            ))
+            .remedy("put the new AMI in a launch template version, and give that with --launch-template-version"),
+            WorkflowError::NoNewestRelease(NoNewestRelease::NotPublished { ami_type, version }) => Self::failed(
+                format!("SSM names no release of {ami_type} for Kubernetes {version}; nothing was written"),
+            )
+            .remedy("check the version, or give the release itself in place of `latest`"),
             WorkflowError::Drain(error) => error.into(),
             WorkflowError::Direct(run) => run.into(),
             WorkflowError::Stack(run) => run.into(),

@@ -13,6 +13,7 @@ mod live;
 mod mark;
 mod node_repair_config;
 mod property;
+pub mod published;
 mod read;
 pub mod release;
 mod scaling;

@@ -47,7 +47,7 @@ impl UpdateConfig {
         two_in_each_zone.max(self.nodes_at_once(nodes))
     }
 
-    fn nodes_at_once(&self, nodes: i32) -> i32 {
+    pub fn nodes_at_once(&self, nodes: i32) -> i32 {
         let by_share = self.max_unavailable_percentage.map(|percent| nodes.saturating_mul(percent) / 100);
         self.max_unavailable.or(by_share).unwrap_or(DEFAULT_MAX_UNAVAILABLE).max(1)
     }

@@ -39,6 +39,9 @@ pub const GIVE_THE_DRAIN_TIME: &str = "correct each workload as it says above, o
 pub const DRAIN_BY_HAND: &str = "make two edits. First add the new nodegroup and what it needs beside the old, \
     under new logical ids, and deploy that. Then remove the old ones, and deploy with --drain";
 
+pub const LEAVE_AL2: &str = "change its AmiType to an AL2023 one, and deploy that with `ngplan apply --drain`";
+pub const TAKE_LATEST: &str = "to roll to it, add --release-version latest";
+
 pub const ROLL_IS_EXPECTED: &str = "--expect-roll names it";
 pub const STACK_IS_LEFT_OUT: &str = "--stacks leaves it out";
 pub const WHICH_IS_LEFT_OUT: &str = "which --stacks leaves out";
@@ -58,4 +61,42 @@ pub fn undo_drain(name: &NodegroupName) -> String {
     let command =
         shell::command(["ngplan", "drain", "--undo", "--cluster-name", cluster, "--nodegroup-name", nodegroup]);
     format!("if it is to take pods again, first run `{command}`")
+}
+
+/// The newer value that a nodegroup should have.
+#[derive(Clone, Copy)]
+pub enum Mend<'a> {
+    Version(&'a str),
+    Release(&'a str),
+    LaunchTemplateVersion(u64),
+}
+
+impl Mend<'_> {
+    pub fn in_template(self, stack: &str) -> String {
+        let edit = match self {
+            Self::Version(minor) => format!("set Version to {minor}, and any ReleaseVersion to one of {minor}"),
+            Self::Release(release) => format!("set ReleaseVersion to {release}"),
+            Self::LaunchTemplateVersion(number) => {
+                format!("have LaunchTemplate.Version follow the latest, or be {number}")
+            }
+        };
+        format!("in stack {stack}, {edit}, and deploy it with `ngplan apply`")
+    }
+
+    pub fn by_command(self, name: &NodegroupName, profile: Option<&str>, region: Option<&str>) -> String {
+        let (flag, value) = match self {
+            Self::Version(minor) => ("--kubernetes-version", minor.into()),
+            Self::Release(_) => ("--release-version", "latest".into()),
+            Self::LaunchTemplateVersion(number) => ("--launch-template-version", number.to_string()),
+        };
+        let mut words = vec!["ngplan", "update", "--cluster-name", &name.cluster, "--nodegroup-name", &name.nodegroup];
+        words.extend([flag, &value]);
+        if let Some(profile) = profile {
+            words.extend(["--profile", profile]);
+        }
+        if let Some(region) = region {
+            words.extend(["--region", region]);
+        }
+        format!("run `{}`", shell::command(words))
+    }
 }

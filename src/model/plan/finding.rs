@@ -89,6 +89,8 @@ pub enum Code {
     DrainBlocked,
     DrainPlanned,
     DrainLosesData,
+    AmiBehind,
+    SupportEnding,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]

@@ -25,7 +25,14 @@ pub struct Nodegroup {
     /// False when an uncertain change could alter the classification.
     pub certain: bool,
     pub nodes: Nodes,
+    /// Its live size, when that was read.
+    pub size: Option<i32>,
     pub roll: Option<Roll>,
+    /// Present when it stays, and its size falls or may.
+    pub scale_in: Option<ScaleIn>,
+    /// It is replaced or may be, and EKS would refuse the successor because it has the same name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub name_collides: bool,
     pub changes: Vec<Change>,
     pub calls: Vec<Call>,
     /// What the direct route converges on.
@@ -62,12 +69,23 @@ pub enum Nodes {
 pub struct Roll {
     /// The live size, when it was read.
     pub nodes: Option<i32>,
+    /// The most nodes that EKS takes out at once, when that is known.
+    pub at_once: Option<i32>,
     /// The most nodes that EKS launches beyond that size, for the time of the roll.
     pub extra_nodes: Option<i32>,
     /// The roll overrides pod disruption budgets.
     pub forced: bool,
     /// A rough estimate.
     pub minutes: Option<i32>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ScaleIn {
+    /// The size that it falls to, when that is known.
+    pub to: Option<i32>,
+    /// False when that depends on a size that was not read.
+    pub certain: bool,
 }
 
 #[skip_serializing_none]
@@ -86,4 +104,24 @@ pub struct Change {
     /// Where the edit is.
     pub file: Option<String>,
     pub line: Option<u32>,
+}
+
+impl Nodegroup {
+    /// It stays unless an uncertain change turns out to be real.
+    pub fn may_be_replaced(&self) -> bool {
+        let stays = matches!(self.nodes, Nodes::Kept | Nodes::Rolled);
+        stays && self.changes.iter().any(|change| change.kind == Kind::Replacement)
+    }
+
+    /// False too if all its version changes are uncertain.
+    pub fn certainly_rolls(&self) -> bool {
+        let mut version_changes = self.changes.iter().filter(|change| change.kind == Kind::Version).peekable();
+        let has_certain_cause = version_changes.peek().is_none() || version_changes.any(|change| change.certain);
+        self.nodes == Nodes::Rolled && has_certain_cause
+    }
+
+    /// How many nodes a scale-in takes, if both sizes are known.
+    pub fn nodes_scaled_in(&self) -> Option<i32> {
+        Some(self.size?.saturating_sub(self.scale_in?.to?))
+    }
 }

@@ -10,10 +10,11 @@ use super::address::{Address, StackId};
 use super::deployment::{ControlPlane, Deployment};
 use super::drain::Drain;
 use super::finding::{Code, Finding};
-use super::nodegroup::Nodegroup;
+use super::nodegroup::{Nodegroup, Nodes};
 use super::route::{Order, Route};
 use super::source::{Binding, Source};
 use crate::model::input::{InputError, Remedy};
+use crate::model::nodegroup::Kind;
 
 const FORMAT_VERSION: &str = "1.0";
 /// Only a plan that drains has this version, so that any other stays as its readers know it.
@@ -61,6 +62,17 @@ impl Plan {
     /// Whether the pods of the nodegroup at `address` are moved before its nodes go.
     pub fn drains(&self, address: &Address) -> bool {
         self.all_drains().iter().any(|drain| drain.address == *address)
+    }
+
+    /// The deployment that creates, deletes or replaces the nodegroup, or may replace it.
+    pub fn deployment_that_swaps(&self, nodegroup: &Nodegroup) -> Option<usize> {
+        let address = &nodegroup.address;
+        let replacing = nodegroup.changes.iter().filter(|change| change.kind == Kind::Replacement);
+        let does_it = |deployment: &Deployment| match nodegroup.nodes {
+            Nodes::Created | Nodes::Deleted => !deployment.bridge.keeps(address),
+            _ => replacing.clone().any(|change| !deployment.holds(address, &change.property)),
+        };
+        self.deployments.iter().position(|deployment| deployment.stack == address.stack && does_it(deployment))
     }
 
     /// The size that a drain brings the nodegroup at `address` to.

@@ -1,28 +1,13 @@
 //! Rules about sizes.
 
 use super::facts::NodegroupFacts;
+use super::outcome::settings_after;
 use super::sizes::{is_lowered, old_desired_size, start_size};
 use crate::model::nodegroup::{Property, Scaling, Settings};
 use crate::model::plan::{Call, Code, Finding, Kind, Severity};
 
-/// The settings once the calls are made.
 fn outcome(facts: &NodegroupFacts<'_>) -> Settings {
-    let diff = facts.diff;
-    let Some(reading) = diff.live_nodegroup() else { return diff.to.clone() };
-    let mut live = reading.live.settings.clone();
-    // A running roll raises the sizes for a while.
-    if reading.busy {
-        live.scaling_config = None;
-    }
-    let mut outcome = diff.goal.applied_to(&live);
-    // CloudFormation sends the DesiredSize that is declared. Without one, EKS keeps the live size, up to MaxSize.
-    if !facts.is_direct() && diff.edit(&Property::ScalingConfig).is_some_and(|edit| edit.known) {
-        let sizes = outcome.scaling_config.get_or_insert_default();
-        let max_size = sizes.max_size.unwrap_or(i32::MAX);
-        let kept = live.scaling().desired_size.map(|size| size.min(max_size));
-        sizes.desired_size = diff.to.scaling().desired_size.or(kept);
-    }
-    outcome
+    settings_after(facts.diff, facts.plan.route)
 }
 
 fn resizes(call: &Call) -> bool {

@@ -1,7 +1,8 @@
 //! What a rule about one nodegroup is given.
 
+use super::outcome::is_direct;
 use crate::model::nodegroup::Property;
-use crate::model::plan::{Address, Code, Finding, Nodegroup, Plan, Route, Severity};
+use crate::model::plan::{Address, Code, Finding, Nodegroup, Plan, Severity};
 use crate::planning::inspect::{Diff, Inspection};
 
 /// One nodegroup, as inspected and as planned, with the whole inspection and plan that it is part of.
@@ -17,9 +18,8 @@ impl NodegroupFacts<'_> {
         &self.diff.address
     }
 
-    /// Whether ngplan or its custom resource makes the calls. Those start from live values, and CloudFormation's do not.
     pub fn is_direct(&self) -> bool {
-        self.plan.route == Route::Direct || self.diff.custom().is_some()
+        is_direct(self.diff, self.plan.route)
     }
 
     /// Whether its stack's last deployment failed with rollback disabled.

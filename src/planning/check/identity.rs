@@ -5,13 +5,23 @@ use super::listed::listed;
 use crate::model::nodegroup::Property;
 use crate::model::plan::{Code, Finding, Kind, Severity, advice};
 use crate::model::template::value::Step;
-use crate::planning::inspect::{Diff, Edit, Presence};
+use crate::planning::inspect::{Diff, Edit, Inspection, Presence};
+
+/// Whether its replacement, certain or only possible, would make a nodegroup of the same fixed name.
+pub fn successor_has_its_name(diff: &Diff, inspection: &Inspection) -> bool {
+    let may_be_replaced = diff.presence == Presence::Stays && diff.edits_of(Kind::Replacement).next().is_some();
+    may_be_replaced && keeps_to_fixed_name(diff, inspection) && diff.takes_name_of(diff)
+}
+
+fn keeps_to_fixed_name(diff: &Diff, inspection: &Inspection) -> bool {
+    let has_detour = inspection.handover.as_ref().is_some_and(|it| it.detour_of(&diff.address).is_some());
+    !diff.new.field("NodegroupName").may_be_absent() && !has_detour
+}
 
 pub fn name_collision(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     let diff = facts.diff;
     let name = diff.new.field("NodegroupName");
-    let has_detour = facts.inspection.handover.as_ref().is_some_and(|it| it.detour_of(&diff.address).is_some());
-    if name.may_be_absent() || has_detour {
+    if !keeps_to_fixed_name(diff, facts.inspection) {
         return None;
     }
     let why = if diff.presence == Presence::Stays && diff.is_replaced() && diff.takes_name_of(diff) {
@@ -61,7 +71,11 @@ pub fn possible_replacement(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     }
     let address = facts.address();
     let properties = listed(edits.into_iter().map(Edit::property));
-    let message = format!("{address} is replaced if {properties} turns out to change");
+    let mut message = format!("{address} is replaced if {properties} turns out to change");
+    if facts.planned.name_collides {
+        let name = facts.diff.new.field("NodegroupName");
+        message += &format!(". The deployment would then fail, because it keeps the name {name}");
+    }
     let help = "give the parameters their values, or inspect a change set";
     Some(facts.warning(Code::PossibleReplacement, message).help(help).details(causes))
 }

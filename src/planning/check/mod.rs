@@ -13,6 +13,7 @@ mod identity;
 pub mod launch;
 mod listed;
 mod new_nodes;
+mod outcome;
 mod purpose;
 mod renames;
 mod rollback;
@@ -28,7 +29,9 @@ mod wait;
 pub use cycles::cycles;
 #[cfg(feature = "cli")]
 pub use drains::drains_planned;
+pub use identity::successor_has_its_name;
 pub use listed::listed;
+pub use outcome::fall_in_size;
 pub use purpose::Purpose;
 pub use rules::findings;
 pub use verify::{Verified, VerifyError, verify};

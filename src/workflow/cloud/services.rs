@@ -52,8 +52,11 @@ pub trait LaunchTemplates {
 /// One version's data, in the shape that a template gives it. It holds user data, so it has no `Debug`.
 pub struct LaunchTemplateData(pub serde_json::Value);
 
+/// The most names that GetParameters takes.
+pub const MOST_SSM_NAMES: usize = 10;
+
 pub trait ParameterStore {
-    /// Takes ten names at most. One that does not exist, or is a SecureString, is left out.
+    /// Takes [`MOST_SSM_NAMES`] at most. One that does not exist, or is a SecureString, is left out.
     async fn ssm_values(&self, names: &[String]) -> Reply<BTreeMap<String, String>>;
 }
 

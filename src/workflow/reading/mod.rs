@@ -5,6 +5,8 @@ mod nodegroups;
 mod skipped;
 mod updates;
 
+#[cfg(feature = "cli")]
+pub use launch_templates::read_versions;
 pub use nodegroups::{BusyCheck, read_nodegroups};
 pub use skipped::Skipped;
 #[cfg(feature = "cli")]

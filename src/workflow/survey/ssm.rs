@@ -8,12 +8,9 @@ use super::error::SurveyError;
 use crate::model::plan::StackId;
 use crate::model::template::app::App;
 use crate::planning::inspect::wanted_ssm_names;
-use crate::workflow::cloud::{Cloud, ParameterStore, Reply};
+use crate::workflow::cloud::{Cloud, MOST_SSM_NAMES, ParameterStore, Reply};
 use crate::workflow::project::Project;
 use crate::workflow::reading::Skipped;
-
-/// The most names that GetParameters takes.
-const BATCH_SIZE: usize = 10;
 
 /// Remembers what it has asked for, so that nothing is asked twice.
 #[derive(Default)]
@@ -38,7 +35,7 @@ impl SsmReader {
                 return Ok(());
             }
             let by_stack = wanted.chunk_by(|(one, _), (other, _)| one == other);
-            let batches = by_stack.flat_map(|names| names.chunks(BATCH_SIZE));
+            let batches = by_stack.flat_map(|names| names.chunks(MOST_SSM_NAMES));
             let answers = try_join_all(batches.map(|batch| read_batch(cloud, project, batch, skipped))).await?;
             old.ssm.extend(answers.into_iter().flatten());
         }

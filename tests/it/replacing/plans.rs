@@ -20,11 +20,13 @@ fn offline_it_shows_the_steps_without_the_pods() {
     assert_snapshot!(offline(AL2, &under_new_id(AL2023), "").transcript(), @r"
     exit 0
     --- stdout
+    Every node goes in 1 nodegroup (deleted).
+    At most 1 node at once. The time depends on sizes that only a live plan reads.
+    Cannot be undone: the deletion of Workers.
+
     new
-
-      Workers2   new nodegroup, creates its nodes
-
-      Workers   deletion, deletes every node
+      Workers              deletion, deletes every node
+      workers (Workers2)   new nodegroup, creates its nodes
 
     The pods move before their nodes go. It takes 4 deployments and 2 drains.
     A stack's first deployment ships everything that is not held:
@@ -55,21 +57,23 @@ fn offline_it_shows_the_steps_without_the_pods() {
 
 #[test]
 fn markdown_has_the_same_steps() {
-    assert_snapshot!(offline(AL2, &unnamed(AL2023), "--format markdown").transcript(), @r#"
+    assert_snapshot!(offline(AL2, &unnamed(AL2023), "--format markdown").transcript(), @r"
     exit 0
     --- stdout
-    ## ngplan: 1 nodegroup to change, 0 unchanged
+    ## ngplan: Every node goes in 1 nodegroup (replaced)
 
-    ### Workers
+    - At most 1 node at once. The time depends on sizes that only a live plan reads.
+    - Cannot be undone: the replacement of Workers.
 
-    In new: **replacement, replaces every node**
+    | Nodegroup | Stack | What happens |
+    |---|---|---|
+    | Workers | new | replacement, replaces every node |
 
-    | Kind | Property | Change | Cause |
-    |---|---|---|---|
-    | replacement | AmiType | AL2\_x86\_64 -&gt; AL2023\_x86\_64\_STANDARD | new.yaml:21 |
-    | replacement | NodegroupName | workers -&gt; (none) | new.yaml:17 |
+    - **note** `drain-planned`: ngplan moves the pods of Workers through the Kubernetes API
 
-    ### Deployments and drains
+    **Next:** run `ngplan prepare new.yaml --stack-name STACK --drain`, then deploy as usual.
+
+    <details><summary>3 steps</summary>
 
     The pods move before their nodes go. It takes 2 deployments and 1 drain.
     A stack's first deployment ships everything that is not held:
@@ -82,22 +86,26 @@ fn markdown_has_the_same_steps() {
         - deletes the empty nodegroup
     3. new, as written
 
-    ```mermaid
-    flowchart TD
-      d0["1: new, retaining the old Workers"]
-      e0(["2: Drain the old Workers"])
-      d1["3: new, as written"]
-      d0 --> e0
-      e0 --> d1
-    ```
+    </details>
 
-    ### Findings
+    <details><summary>1 finding in full</summary>
 
     - **note** `drain-planned`: ngplan moves the pods of Workers through the Kubernetes API
 
-    **Next:** run `ngplan prepare new.yaml --stack-name STACK --drain`, then deploy as usual.
+    </details>
+
+    <details><summary>What changes, and why</summary>
+
+    #### Workers
+
+    | Kind | Property | Change | Cause |
+    |---|---|---|---|
+    | replacement | AmiType | AL2\_x86\_64 -&gt; AL2023\_x86\_64\_STANDARD | new.yaml:21 |
+    | replacement | NodegroupName | workers -&gt; (none) | new.yaml:17 |
+
+    </details>
     --- stderr
-    "#);
+    ");
 }
 
 #[test]

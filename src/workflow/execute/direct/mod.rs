@@ -4,6 +4,7 @@ mod error;
 mod history;
 mod runner;
 mod shared;
+mod stages;
 mod summary;
 
 use futures_util::future::{join_all, try_join_all};

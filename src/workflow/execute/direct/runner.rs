@@ -199,7 +199,10 @@ impl<'a, E: Eks + Capacity + Kubernetes> Runner<'a, E> {
         self.memory.borrow_mut().note_sent(call, update.as_ref());
         match update {
             Some(update) => self.record_watched(update),
-            None => self.progress.line(&self.task.label, &format!("{api} done")),
+            None => {
+                self.progress.stage(shared.stages.note(self.index, self.done.borrow().len() + 1, false));
+                self.progress.line(&self.task.label, &format!("{api} done"));
+            }
         }
         Ok(())
     }
@@ -223,11 +226,17 @@ impl<'a, E: Eks + Capacity + Kubernetes> Runner<'a, E> {
         self.memory.borrow_mut().note_running(&update, live);
         let api = if update.roll.is_some() { "UpdateNodegroupVersion" } else { "UpdateNodegroupConfig" };
         let origin = if self.memory.borrow().has_started(&update) { "" } else { ", found running" };
+        let calls_begun = self.done.borrow().len() + 1;
+        self.progress.stage(shared.stages.note(self.index, calls_begun, update.roll.is_some()));
         self.progress.step(&self.task.label, &format!("{api}, update {}{origin}", update.id));
 
         let update = self.wait_for(update).await?;
         let outcome = if update.state == UpdateState::Failed { "failed" } else { "done" };
         self.progress.finished(&self.task.label, &format!("{api} {outcome}"));
+        let stage = shared.stages.note(self.index, calls_begun, false);
+        if !stage.rolling.is_empty() {
+            self.progress.stage(stage);
+        }
         self.record_watched(update);
         self.start_afresh(pace);
         Ok(())

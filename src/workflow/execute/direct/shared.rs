@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
+use super::stages::Stages;
 use crate::model::plan::{Finding, Plan};
 use crate::planning::next::direct::OtherNodegroups;
 use crate::workflow::cloud::AwsError;
@@ -11,6 +12,7 @@ use crate::workflow::execute::DirectError;
 /// Nodegroups are named by their index in the plan.
 pub struct Shared {
     pub shown_findings: Vec<Finding>,
+    pub stages: Stages,
     max_parallel: Option<usize>,
     /// The nodegroups that count against `max_parallel`.
     rolling: RefCell<BTreeSet<usize>>,
@@ -24,6 +26,7 @@ impl Shared {
     pub fn new(plan: &Plan) -> Self {
         Self {
             shown_findings: plan.findings.clone(),
+            stages: Stages::new(plan),
             max_parallel: plan.max_parallel.map(Into::into),
             rolling: RefCell::default(),
             one_has_failed: Cell::new(false),

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use super::change_sets::{Created, OwnChangeSets, has_nested_stacks};
 use super::context::Context;
 use super::drains::mark_retained;
+use super::events::EventLog;
 use super::failure::deployment_failure;
 use super::package::package;
 use super::request::change_set_request;
@@ -195,7 +196,8 @@ impl<C: Cloud> Deployer<'_, C> {
     async fn wait_for_end(&self, client: &impl Stacks, id: &StackId) -> Result<FinishedDeployment, StackError> {
         let previous_update = self.survey.deployed.get(id).and_then(|stack| stack.updated_at);
         let awaited = Awaited::JustStarted { previous_update };
-        match watch(client, &id.name, awaited, |event| self.context.show_quoted(id, event)).await {
+        let mut log = EventLog::new(self.context, id);
+        match watch(client, &id.name, awaited, |event| log.add(event)).await {
             Ok(Some(finished)) => Ok(finished),
             Ok(None) => Err(StackError::DeploymentNeverShowed { stack: id.clone() }),
             Err(error) => Err(self.aws_error(error)),

@@ -7,12 +7,14 @@ mod context;
 mod deployment;
 mod drains;
 mod error;
+mod events;
 mod failure;
 mod package;
 mod protections;
 mod request;
 mod rest;
 mod run;
+mod stages;
 mod watch;
 
 pub use error::{BucketNeed, StackError};

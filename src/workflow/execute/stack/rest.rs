@@ -7,6 +7,7 @@ use futures_util::future::try_join_all;
 use tokio::time::Instant;
 
 use super::context::Context;
+use super::events::EventLog;
 use super::failure::deployment_failure;
 use super::watch::{Awaited, FinishedDeployment, is_status_confirmed, revision, watch};
 use crate::model::nodegroup::{Status, Update};
@@ -92,7 +93,8 @@ impl<C: Cloud> Surveyor<'_, C> {
             return Ok(Some(revision(&stack)));
         }
         context.progress.step(&context.label(id), "waiting for the deployment that is running");
-        let finished = watch(&client, &id.name, Awaited::Running, |event| context.show_quoted(id, event)).await;
+        let mut log = EventLog::new(context, id);
+        let finished = watch(&client, &id.name, Awaited::Running, |event| log.add(event)).await;
         let Some(FinishedDeployment { stack, token }) = finished.map_err(StackError::while_waiting)? else {
             return Ok(None);
         };

@@ -13,6 +13,7 @@ use super::drains::{Drainer, require_own_account, unmark_those_that_stay};
 use super::package::package;
 use super::protections::{self, Protection};
 use super::rest::Surveyor;
+use super::stages;
 use crate::model::plan::{Finding, Inputs, Plan, Source, StackId};
 use crate::planning::check::Verified;
 use crate::planning::next::coverage::{require_covered, require_no_new_replacement, require_same_ssm_values};
@@ -152,6 +153,7 @@ impl<'a, C: Cloud> StackRun<'a, C> {
         let decision = next_action(approved, &seen, &self.memory.borrow());
         self.memory.borrow_mut().undrained = decision.undrained;
         self.memory.borrow_mut().left = decision.left;
+        self.show_stage(&decision.action, &fresh.plan);
         for notice in decision.notices {
             match notice {
                 Notice::OnStack { stack, text } => self.context.show_quoted(&stack, &text),
@@ -159,6 +161,15 @@ impl<'a, C: Cloud> StackRun<'a, C> {
             }
         }
         decision.action
+    }
+
+    fn show_stage(&self, action: &Action, plan: &Plan) {
+        let memory = self.memory.borrow();
+        self.context.progress.stage(match action {
+            Action::Deploy(round) => stages::of_deployments(plan, &memory, &round.deployments),
+            Action::Drain(tasks) => stages::of_drains(plan, &memory, tasks),
+            Action::Finish | Action::Stop(_) => return,
+        });
     }
 
     async fn deploy(&self, survey: &Survey, round: &Round) -> Result<(), Unfinished<StackError>> {

@@ -51,7 +51,7 @@ pub async fn watch(
     client: &impl Stacks,
     name: &str,
     awaited: Awaited,
-    show: impl Fn(&str),
+    mut show: impl FnMut(&StackEvent),
 ) -> Reply<Option<FinishedDeployment>> {
     let mut poll = Poll::new();
     let mut last_activity = Instant::now();
@@ -64,7 +64,7 @@ pub async fn watch(
                 last_activity = Instant::now();
             }
             for event in events.into_iter().rev() {
-                show(&describe(&event));
+                show(&event);
                 newest_event = Some(event);
             }
             // The status alone may be from before the deployment, so the events have to end in it too.
@@ -109,11 +109,4 @@ async fn events_since(
 
 fn reports_status_of(event: &StackEvent, stack: &DeployedStack) -> bool {
     event.is_of_stack(&stack.arn) && event.status == stack.status
-}
-
-fn describe(event: &StackEvent) -> String {
-    match &event.reason {
-        Some(reason) => format!("{} {}: {reason}", event.logical_id, event.status),
-        None => format!("{} {}", event.logical_id, event.status),
-    }
 }

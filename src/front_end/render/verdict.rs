@@ -1,0 +1,185 @@
+//! The sentences that a plan begins with: which nodes go, how fast, and what cannot be undone. Nothing is escaped yet.
+
+use super::detail::{Detail, grouped};
+use super::names::label;
+use super::words::{self, about, count, nodes};
+use crate::model::plan::{Action, AfterDrain, Code, Drain, Nodegroup, Nodes, Plan, Source, Timeline};
+
+/// From the gravest down.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Fate {
+    Deleted,
+    Replaced,
+    Drained,
+    Rolled,
+    #[strum(to_string = "scaled in")]
+    ScaledIn,
+}
+
+/// What one nodegroup loses.
+#[derive(Clone, Copy)]
+pub struct Loss {
+    pub fate: Fate,
+    pub is_certain: bool,
+    nodes: Option<i32>,
+}
+
+impl Loss {
+    /// A loss that is certain comes before a graver one that is only possible.
+    pub fn of(nodegroup: &Nodegroup) -> Option<Self> {
+        let of_all = |fate, is_certain| Self { fate, is_certain, nodes: nodegroup.size };
+        let mut losses = Vec::new();
+        match nodegroup.nodes {
+            Nodes::Deleted => losses.push(of_all(Fate::Deleted, nodegroup.certain)),
+            Nodes::Replaced => losses.push(of_all(Fate::Replaced, true)),
+            Nodes::Rolled => losses.push(of_all(Fate::Rolled, nodegroup.certainly_rolls())),
+            Nodes::Kept | Nodes::Created => {}
+        }
+        if nodegroup.may_be_replaced() {
+            losses.push(of_all(Fate::Replaced, false));
+        }
+        if let Some(scale_in) = nodegroup.scale_in {
+            losses.push(Self {
+                fate: Fate::ScaledIn,
+                is_certain: scale_in.certain,
+                nodes: nodegroup.nodes_scaled_in(),
+            });
+        }
+        losses.retain(|loss| loss.nodes != Some(0));
+        losses.into_iter().min_by_key(|loss| (!loss.is_certain, loss.fate))
+    }
+}
+
+/// The first sentence can stand alone, as a title.
+pub fn verdict(plan: &Plan, detail: Detail) -> Vec<String> {
+    if words::has_nothing_to_do(plan) {
+        return vec!["Nothing to do.".into()];
+    }
+    let (certain, possible): (Vec<Loss>, Vec<Loss>) = losses(plan).into_iter().partition(|loss| loss.is_certain);
+    let has_gap = plan.gaps().next().is_some() || plan.findings.iter().any(|finding| finding.code == Code::SsmNotRead);
+    let mut lines = Vec::new();
+    lines.extend(nodes_that_go(&certain, ""));
+    lines.extend(nodes_that_go(&possible, if certain.is_empty() { "may " } else { "may also " }));
+    if lines.is_empty() {
+        let is_in_doubt = has_gap || plan.nodegroups.iter().any(|nodegroup| !nodegroup.certain);
+        lines.push(if is_in_doubt { "No node is known to go." } else { "No node goes." }.into());
+    } else {
+        lines.extend(pace(plan));
+    }
+    let lasting = lasting_effects(plan, detail);
+    if !lasting.is_empty() {
+        lines.push(format!("Cannot be undone: {}.", lasting.join("; ")));
+    }
+    if has_gap {
+        lines.push("Not everything could be inspected, so more may happen than this plan shows.".into());
+    }
+    let codes = grouped(plan.blockers(), |finding| finding.code);
+    if !codes.is_empty() {
+        let codes: Vec<String> = codes.iter().map(|findings| findings[0].code.to_string()).collect();
+        lines.push(format!("Blocked by {}.", codes.join(", ")));
+    }
+    lines
+}
+
+fn losses(plan: &Plan) -> Vec<Loss> {
+    let mut losses: Vec<Loss> = plan.nodegroups.iter().filter_map(Loss::of).collect();
+    for drain in plan.all_drains().iter().filter(|drain| drain.nodes != Some(0) && is_extra(drain, plan)) {
+        losses.push(Loss { fate: Fate::Drained, is_certain: drain.certain, nodes: drain.nodes });
+    }
+    losses
+}
+
+/// Whether its nodes are none that a nodegroup of the plan loses. So it is for `ngplan drain`, and for a leftover.
+fn is_extra(drain: &Drain, plan: &Plan) -> bool {
+    let Some(name) = &drain.name else { return false };
+    let is_counted = plan.nodegroups.iter().any(|it| it.name.as_ref() == Some(name) && Loss::of(it).is_some());
+    let mut temporary_names = plan.deployments.iter().filter_map(|it| it.bridge.temporary_name(&drain.address));
+    !is_counted && !temporary_names.any(|temporary| temporary == name.nodegroup)
+}
+
+/// `doubt` is empty, or ends in a space.
+fn nodes_that_go(losses: &[Loss], doubt: &str) -> Option<String> {
+    if losses.is_empty() {
+        return None;
+    }
+    let total = losses.iter().try_fold(0_i32, |sum, loss| Some(sum.saturating_add(loss.nodes?)));
+    let (subject, is_singular) = match total {
+        Some(total) => (nodes(total), total == 1),
+        None if losses.iter().any(|loss| loss.fate == Fate::ScaledIn) => ("Nodes".into(), false),
+        None => ("Every node".into(), true),
+    };
+    let verb = if is_singular && doubt.is_empty() { "goes" } else { "go" };
+    let mut by_fate = grouped(losses, |loss| loss.fate);
+    by_fate.sort_by_key(|group| group[0].fate);
+    let fates: Vec<String> = match &by_fate[..] {
+        [only] => vec![only[0].fate.to_string()],
+        several => several.iter().map(|group| format!("{} {}", group.len(), group[0].fate)).collect(),
+    };
+    Some(format!("{subject} {doubt}{verb} in {} ({}).", count(losses.len(), "nodegroup"), fates.join(", ")))
+}
+
+/// `None` for a plan that a cycle has left without steps.
+fn pace(plan: &Plan) -> Option<String> {
+    let timeline = Timeline::of(plan);
+    let nodegroups = timeline.most_nodegroups_at_once();
+    if nodegroups == 0 {
+        return None;
+    }
+    let mut text = match timeline.most_nodes_at_once() {
+        Some(most) if nodegroups == 1 => format!("At most {} at once.", nodes(most)),
+        Some(most) => format!("At most {} at once, in {nodegroups} nodegroups.", nodes(most)),
+        None => format!("At most {} at once.", count(nodegroups, "nodegroup")),
+    };
+    match timeline.minutes() {
+        Some(0) => {}
+        Some(minutes) => text += &format!(" It takes {} in all.", about(minutes)),
+        None if matches!(plan.source, Source::Offline) => {
+            text += " The time depends on sizes that only a live plan reads."
+        }
+        None => text += " The time depends on a size that is not known.",
+    }
+    Some(text)
+}
+
+fn lasting_effects(plan: &Plan, detail: Detail) -> Vec<String> {
+    let mut effects = Vec::new();
+    if plan.deployments.iter().any(|deployment| deployment.control_plane) {
+        effects.push("the upgrade of the control plane".into());
+    }
+    let lists = [
+        ("the deletion of", deleted(plan)),
+        ("the replacement of", replaced(plan)),
+        ("the possible replacement of", labels(plan, Nodegroup::may_be_replaced)),
+    ];
+    for (what, names) in lists {
+        if !names.is_empty() {
+            effects.push(format!("{what} {}", detail.list(&names)));
+        }
+    }
+    if plan.nodegroups.iter().any(|nodegroup| nodegroup.nodes == Nodes::Rolled && nodegroup.size != Some(0)) {
+        effects.push("a roll, which nothing stops once it has begun".into());
+    }
+    effects
+}
+
+fn labels(plan: &Plan, is_meant: impl Fn(&Nodegroup) -> bool) -> Vec<String> {
+    plan.nodegroups.iter().filter(|nodegroup| is_meant(nodegroup)).map(label).collect()
+}
+
+fn deleted(plan: &Plan) -> Vec<String> {
+    let leftovers = plan.all_drains().iter().filter(|drain| drain.then == AfterDrain::Delete && drain.after.is_empty());
+    let mut names = labels(plan, |nodegroup| nodegroup.nodes == Nodes::Deleted);
+    names.extend(leftovers.filter_map(|drain| Some(drain.name.as_ref()?.nodegroup.clone())));
+    names.extend(other_resources(plan, Action::Delete));
+    names
+}
+
+fn replaced(plan: &Plan) -> Vec<String> {
+    [labels(plan, |nodegroup| nodegroup.nodes == Nodes::Replaced), other_resources(plan, Action::Replace)].concat()
+}
+
+fn other_resources(plan: &Plan, action: Action) -> Vec<String> {
+    let resources = plan.deployments.iter().flat_map(|deployment| &deployment.other_resources);
+    resources.filter(|resource| resource.action == action).map(|resource| resource.logical_id.clone()).collect()
+}
