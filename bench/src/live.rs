@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use ngplan_sim::{Action, Assembly, NodegroupSeed, Sim, Switches, World};
+use ngplan_sim::{Action, Assembly, LaunchTemplateSeed, NodegroupSeed, Sim, Switches, World};
+use serde_json::{Value, json};
 
 use crate::Result;
 use crate::fleet::{self, BOOTSTRAP_PARAMETER, CLUSTER, NODEGROUPS, Pair};
@@ -57,6 +58,70 @@ pub fn plan(ngplan: &Path, pair: &Pair) -> Result<()> {
     let (all, repeated) = (requests.len(), requests.len() - distinct.len());
     println!("| {NODEGROUPS} nodegroups, {LATENCY:?} latency | {seconds:.1} s | {all} | {peak} | {repeated} |");
     println!("\nRequests: {}.", by_action.join(", "));
+    Ok(())
+}
+
+pub fn status(ngplan: &Path) -> Result<()> {
+    const CLUSTERS: usize = 30;
+    const NODEGROUPS_IN_EACH: usize = 10;
+    let mut world = World::new(Switches::default());
+    for cluster in (0..CLUSTERS).map(|number| format!("cluster-{number}")) {
+        world.add_cluster(&cluster, "1.33");
+        for pool in (0..NODEGROUPS_IN_EACH).map(|number| format!("{cluster}-pool-{number}")) {
+            world.add_launch_template(LaunchTemplateSeed::new(&pool).versions(1));
+            world.add_nodegroup(NodegroupSeed::new(&cluster, &pool).launch_template(&pool, 1));
+        }
+    }
+    let sim = serve(world);
+
+    let started = Instant::now();
+    let status = output(against(&sim, ngplan).args(["status", "--format", "json"]))?;
+    let seconds = started.elapsed().as_secs_f64();
+    let status: Value = serde_json::from_str(&status)?;
+    let behind = status["findings"].as_array().into_iter().flatten().filter(|it| it["code"] == "ami-behind").count();
+    if behind != CLUSTERS * NODEGROUPS_IN_EACH {
+        return Err(format!("status finds {behind} nodegroups behind, and all are").into());
+    }
+    let requests = sim.world().requests().count();
+    println!(
+        "`ngplan status` on {CLUSTERS} clusters of {NODEGROUPS_IN_EACH} takes {seconds:.1} s and {requests} requests."
+    );
+    Ok(())
+}
+
+pub fn long_past(ngplan: &Path) -> Result<()> {
+    const PAST_UPDATES: usize = 300;
+    let mut world = world();
+    world.add_nodegroup(NodegroupSeed::new(CLUSTER, "workers"));
+    for number in 0..PAST_UPDATES {
+        let body = json!({"labels": {"addOrUpdateLabels": {"build": number.to_string()}}});
+        world.start_update_as_someone_else(Action::UpdateNodegroupConfig, CLUSTER, "workers", body)?;
+        world.settle();
+    }
+    let sim = serve(world);
+
+    for what in ["A label update", "The same command again"] {
+        sim.world().clear_log();
+        let mut update = against(&sim, ngplan);
+        update.args([
+            "update",
+            "--cluster-name",
+            CLUSTER,
+            "--nodegroup-name",
+            "workers",
+            "--label",
+            "tier=web",
+            "--yes",
+        ]);
+        let started = Instant::now();
+        output(&mut update)?;
+        let seconds = started.elapsed().as_secs_f64();
+        if !sim.world().nodegroup(CLUSTER, "workers").settings.labels.contains_key("tier") {
+            return Err("the label was not set".into());
+        }
+        let reads = sim.world().requests().filter(|request| request.action == Action::DescribeUpdate).count();
+        println!("{what}, after {PAST_UPDATES} updates, takes {seconds:.1} s and {reads} DescribeUpdate calls.");
+    }
     Ok(())
 }
 

@@ -49,6 +49,10 @@ enum Part {
     Live,
     /// The check of a large cluster's pods, and of a cluster that cannot be reached
     Cluster,
+    /// `ngplan status` on many clusters
+    Status,
+    /// A label update on a nodegroup with many past updates
+    LongPast,
     /// How soon a finished update is noticed
     Notice,
 }
@@ -76,6 +80,8 @@ fn run(args: Args) -> Result<()> {
             Part::Extremes => extremes::measure(&ngplan, scratch.path())?,
             Part::Live => live::plan(&ngplan, &fleet)?,
             Part::Cluster => cluster::measure(&ngplan)?,
+            Part::Status => live::status(&ngplan)?,
+            Part::LongPast => live::long_past(&ngplan)?,
             Part::Notice => live::notice(&ngplan)?,
         }
         println!();
