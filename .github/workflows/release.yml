@@ -1,4 +1,4 @@
-# Builds the command for each platform. A tag such as v0.1.0 also drafts a release; a manual run only builds.
+# Builds an archive and a wheel for each platform. A tag such as v0.2.0 also drafts a release; a manual run only builds.
 name: Release
 
 on:
@@ -39,13 +39,19 @@ jobs:
       matrix:
         include:
           # A binary needs a glibc as new as its builder's. Amazon Linux 2023 has an older one than Ubuntu, so musl.
-          - { target: x86_64-unknown-linux-musl, runner: ubuntu-24.04 }
-          - { target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm }
+          # It is static, so its wheel is tagged for glibc and for musl alike.
+          - target: x86_64-unknown-linux-musl
+            runner: ubuntu-24.04
+            compatibility: manylinux2014 musllinux_1_2
+          - target: aarch64-unknown-linux-musl
+            runner: ubuntu-24.04-arm
+            compatibility: manylinux2014 musllinux_1_2
           - { target: aarch64-apple-darwin, runner: macos-15 }
           - { target: x86_64-pc-windows-msvc, runner: windows-2025, suffix: .exe }
     runs-on: ${{ matrix.runner }}
     env:
       TARGET: ${{ matrix.target }}
+      COMPATIBILITY: ${{ matrix.compatibility }}
       BINARY: target/${{ matrix.target }}/release/ngplan${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v5
@@ -58,10 +64,18 @@ jobs:
           sudo apt-get update
           sudo apt-get install -y musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
-      - run: cargo build --release --locked --package ngplan --target "$TARGET"
-      - name: Plan the example
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Build the binary and its wheel
         run: |
-          "$BINARY" plan examples/tag-bump/after.yaml --from examples/tag-bump/before.yaml | tee plan.txt
+          pip install maturin==1.17.1
+          read -r -a tags <<< "$COMPATIBILITY"
+          maturin build --release --target "$TARGET" --out . ${COMPATIBILITY:+--compatibility} "${tags[@]}"
+      - name: Install the wheel, and plan the example
+        run: |
+          pip install --no-index --find-links . ngplan
+          ngplan plan examples/tag-bump/after.yaml --from examples/tag-bump/before.yaml | tee plan.txt
           grep -q 'combined update' plan.txt
       - name: Pack
         run: |
@@ -71,12 +85,31 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: ngplan-${{ matrix.target }}
-          path: ngplan-${{ matrix.target }}.tar.gz
+          path: |
+            ngplan-*.tar.gz
+            ngplan-*.whl
           if-no-files-found: error
+
+  action:
+    needs: build
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v5
+        with:
+          name: ngplan-x86_64-unknown-linux-musl
+      - id: wheel
+        run: echo "path=$(echo ./ngplan-*.whl)" >> "$GITHUB_OUTPUT"
+      - uses: ./
+        with:
+          arguments: examples/tag-bump/after.yaml --from examples/tag-bump/before.yaml
+          package: ${{ steps.wheel.outputs.path }}
 
   draft:
     if: github.ref_type == 'tag'
-    needs: [test, build]
+    needs: [test, build, action]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -84,8 +117,8 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - run: sha256sum ngplan-*.tar.gz > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ngplan-*.tar.gz SHA256SUMS
+      - run: sha256sum ngplan-* > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ngplan-* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
