@@ -234,11 +234,10 @@ impl Diff {
 
     /// The deployed template's value and EKS's, where a version property differs between them.
     pub fn drift(&self, property: &Property) -> Option<(String, String)> {
-        let edit = self.edit(property)?;
-        if edit.change.kind != Kind::Version {
+        if property.kind() != Kind::Version {
             return None;
         }
-        let declared = edit.held.shown()?;
+        let declared = self.edit(property)?.held.shown()?;
         let live_settings = Value::literal(&self.live_nodegroup()?.live.settings.to_json());
         let live = live_settings.at(property.name()).shown()?;
         if declared == live || live == HIDDEN || LaunchTemplateVersion::from(declared.clone()).is_alias() {

@@ -40,8 +40,9 @@ pub fn audit(nodegroup: &Nodegroup, deployments: &[NumberedDeployment<'_>]) -> R
         if deployment.control_plane && released.iter().any(|change| change.property != Property::StackTags) {
             return Err("changes together with the control plane".into());
         }
+        let called = called_properties(nodegroup, index);
         for change in released {
-            if change.property != Property::ForceUpdateEnabled && !has_call(nodegroup, &change.property, index) {
+            if change.property != Property::ForceUpdateEnabled && !called.contains(&change.property) {
                 return Err(format!("has no call for {} in deployment {index}", change.property));
             }
         }
@@ -64,6 +65,7 @@ fn release<'a>(
     Ok(pending.extract_if(.., |change| !held.contains(&change.property)).collect())
 }
 
-fn has_call(nodegroup: &Nodegroup, property: &Property, deployment: usize) -> bool {
-    nodegroup.calls.iter().any(|call| call.deployment == Some(deployment) && call.properties.contains(property))
+fn called_properties(nodegroup: &Nodegroup, deployment: usize) -> BTreeSet<&Property> {
+    let calls = nodegroup.calls.iter().filter(|call| call.deployment == Some(deployment));
+    calls.flat_map(|call| &call.properties).collect()
 }
