@@ -7,6 +7,7 @@ use aws_config::{Region, SdkConfig};
 use aws_credential_types::provider::SharedCredentialsProvider;
 use tokio::sync::{Mutex, OnceCell};
 
+use super::client::FinishedUpdates;
 use super::error::cannot_connect;
 use super::kubernetes::{Clusters, KubernetesRoute};
 use super::role::AssumedRole;
@@ -18,6 +19,8 @@ pub struct Accounts {
     /// An error waits here for the first call, which reports it like any other.
     base: Reply<SdkConfig>,
     pace: Rc<Pace>,
+    /// A plan and its run may have different clients.
+    finished_updates: FinishedUpdates,
     connections: Mutex<BTreeMap<Access, Connection>>,
     own_account: OnceCell<String>,
     /// `None` if the Kubernetes checks are not wanted.
@@ -43,6 +46,7 @@ impl Accounts {
         Self {
             base,
             pace: Rc::default(),
+            finished_updates: Rc::default(),
             connections: Mutex::default(),
             own_account: OnceCell::new(),
             kubernetes,
@@ -71,8 +75,9 @@ impl Accounts {
         if let Some(role) = role {
             config = config.into_builder().credentials_provider(SharedCredentialsProvider::new(role)).build();
         }
-        let connection =
-            Connection { client: Client { clusters, ..Client::new(&config, self.pace.clone()) }, has_role };
+        let finished_updates = self.finished_updates.clone();
+        let client = Client { clusters, finished_updates, ..Client::new(&config, self.pace.clone()) };
+        let connection = Connection { client, has_role };
         connections.insert(access.clone(), connection.clone());
         Ok(connection)
     }

@@ -16,6 +16,9 @@ use super::unmodelled::Service;
 use crate::model::nodegroup::Update;
 use crate::workflow::cloud::{AwsError, ErrorKind};
 
+/// By id. A finished update never changes, and a plan and its run both read a nodegroup's updates.
+pub(super) type FinishedUpdates = Rc<RefCell<BTreeMap<String, Update>>>;
+
 /// The clients of one region and identity.
 #[derive(Clone)]
 pub struct Client {
@@ -35,8 +38,7 @@ pub struct Client {
     #[cfg(feature = "cli")]
     pub(super) s3: aws_sdk_s3::Client,
     pub(super) pace: Rc<Pace>,
-    /// By id. A finished update never changes, and a plan and its run both read a nodegroup's updates.
-    pub(super) finished_updates: Rc<RefCell<BTreeMap<String, Update>>>,
+    pub(super) finished_updates: FinishedUpdates,
 }
 
 impl Client {

@@ -345,11 +345,12 @@ fn what_stops_it_is_named_with_a_remedy_and_nothing_is_written() {
     error: this would write to AWS, and there is no terminal to ask on; nothing was written
       help: pass --yes
     ");
-    assert_snapshot!(rig.workspace.run(&format!("{UPDATE} --label a=b --dry-run")).transcript(), @"
+    assert_snapshot!(rig.workspace.run(&format!("{UPDATE} --label a=b --dry-run")).transcript(), @r"
     exit 0
     --- stdout
-    Cluster prod (111122223333, eu-west-1)
+    No node goes.
 
+    Cluster prod (111122223333, eu-west-1)
       workers   config update, keeps its nodes
         config  Labels.a  (none) -> b
 
@@ -358,11 +359,15 @@ fn what_stops_it_is_named_with_a_remedy_and_nothing_is_written() {
     --- stderr
     ");
     rig.update(&format!("--release-version {NEW} --fail-on roll")).exits(4);
-    assert_snapshot!(rig.update("--kubernetes-version 1.34").transcript(), @"
+    assert_snapshot!(rig.update("--kubernetes-version 1.34").transcript(), @r"
     exit 3
     --- stdout
-    Cluster prod (111122223333, eu-west-1)
+    2 nodes go in 1 nodegroup (rolled).
+    At most 1 node at once. It takes about 30 min in all.
+    Cannot be undone: a roll, which nothing stops once it has begun.
+    Blocked by version-not-reachable.
 
+    Cluster prod (111122223333, eu-west-1)
       workers   version update, rolls all 2 nodes (about 30 min), with up to 4 extra
         version  Version  1.33 -> 1.34
 
@@ -527,6 +532,11 @@ fn a_label_update_reads_no_earlier_update() {
     workspace.run(RELABEL).exits(0);
     assert_eq!(sim.world().nodegroup("prod", "workers").settings.labels["tier"], "b");
     assert_eq!(updates_read(&sim), 1);
+
+    // With no call to make it has to read them all, and reads each once.
+    sim.world().clear_log();
+    workspace.run(RELABEL).exits(0);
+    assert_eq!(sim.world().requests().filter(|request| request.action == Action::DescribeUpdate).count(), 31);
 }
 
 #[test]
