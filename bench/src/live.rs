@@ -39,7 +39,7 @@ pub fn plan(ngplan: &Path, pair: &Pair) -> Result<()> {
     world.publish_assets(&Assembly::read(&pair.after));
     let sim = serve(world);
 
-    let started = Instant::now();
+    let (started, started_in_sim) = (Instant::now(), sim.world().now());
     let plan = output(against(&sim, ngplan).arg("plan").arg(&pair.after).args(["--format", "json"]))?;
     let seconds = started.elapsed().as_secs_f64();
     fleet::check_plan(&plan, NODEGROUPS)?;
@@ -58,6 +58,11 @@ pub fn plan(ngplan: &Path, pair: &Pair) -> Result<()> {
     let (all, repeated) = (requests.len(), requests.len() - distinct.len());
     println!("| {NODEGROUPS} nodegroups, {LATENCY:?} latency | {seconds:.1} s | {all} | {peak} | {repeated} |");
     println!("\nRequests: {}.", by_action.join(", "));
+    // The readiness checks come last, and begin with these.
+    let is_check = |action: Action| matches!(action, Action::DescribeSubnets | Action::DescribeInstances);
+    let before_checks = requests.iter().position(|request| is_check(request.action)).ok_or("nothing was checked")?;
+    let seconds = (requests[before_checks].at - started_in_sim).saturating_sub(LATENCY).as_secs_f64();
+    println!("The readiness checks begin after {seconds:.2} s and {before_checks} requests.");
     Ok(())
 }
 
