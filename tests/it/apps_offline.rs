@@ -213,9 +213,11 @@ fn stages_that_read_from_or_overwrite_each_other_are_reported() {
     --- stderr
     ");
     write_stage("Prod", "Dev-S", queue("", ""));
-    assert_snapshot!(plan().transcript(), @"
+    assert_snapshot!(plan().transcript(), @r"
     exit 0
     --- stdout
+    No node goes.
+
     No nodegroup is listed.
 
     No split is needed. It takes 1 deployment:
@@ -304,11 +306,13 @@ fn a_stack_that_goes_takes_its_exports_with_it() {
       help: follow each finding's help, or accept one with --allow CODE
     ");
     workspace.write("new/B.yaml", queue("", "")).write("old/B.yaml", queue("", ""));
-    assert_snapshot!(workspace.run("plan new --from old").never_says("Nothing to do").transcript(), @"
+    assert_snapshot!(workspace.run("plan new --from old").never_says("Nothing to do").transcript(), @r"
     exit 0
     --- stdout
-    C
+    Every node goes in 1 nodegroup (deleted).
+    Cannot be undone: the deletion of Workers.
 
+    C
       Workers   deletion, deletes every node
 
     warning[undrained-removal]: Workers is deleted without a drain: EKS drains all of its nodes at once, and terminates them after 5 minutes whatever the disruption budgets say

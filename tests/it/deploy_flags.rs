@@ -421,38 +421,18 @@ fn the_next_step_asks_for_the_same_flags() {
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
     let region = sim.world().home().region.clone();
     workspace.write("t.yaml", AFTER);
-    for flags in
-        ["--tags", "--exact-tags", "--parameter-overrides A=1", "--s3-bucket b", "--parameters ClusterName=prod"]
-    {
+    // An override that no template declares may be another's secret.
+    let cases = [
+        ("--tags", "--tags "),
+        ("--exact-tags", "--exact-tags "),
+        ("--parameter-overrides A=1", ""),
+        ("--s3-bucket b", "--s3-bucket b "),
+        ("--parameters ClusterName=prod", "--parameters 'ClusterName=prod' "),
+    ];
+    for (flags, repeated) in cases {
         let run = workspace.run(&format!("plan --template-file t.yaml --stack-name Nodes --region {region} {flags}"));
-        allow_duplicates!(assert_snapshot!(run.transcript(), @r"
-        exit 0
-        --- stdout
-        3 nodes go in 1 nodegroup (rolled).
-        At most 1 node at once. It takes about 35 min in all.
-        Cannot be undone: a roll, which nothing stops once it has begun.
-
-        Nodes (111122223333, eu-west-1)
-          workers (Workers)   combined update, rolls all 3 nodes (about 35 min), with up to 4 extra
-            version  LaunchTemplate.Version  1 -> a new version of WorkerTemplate
-                     because tag release 7.40.0 -> 7.41.0
-                           > WorkerTemplate gets a new version  (t.yaml:24)
-            tags     Tags.release  7.40.0 -> 7.41.0  (t.yaml:42)
-
-        CloudFormation refuses a version change combined with others. It takes 2 deployments.
-        A stack's first deployment ships everything that is not held:
-          1. Nodes, holding Workers.LaunchTemplate.Version
-               TagResource on Workers
-               updates WorkerTemplate
-          2. Nodes, as written
-               UpdateNodegroupVersion on Workers
-
-        warning[tag-only-roll]: every node of Workers is replaced only to change a tag
-          help: keep tags that change often out of the launch template's TagSpecifications
-
-        Next: run `ngplan prepare t.yaml --stack-name Nodes --tags --region eu-west-1`, then deploy as usual.
-        --- stderr
-        "));
+        let command = format!("ngplan prepare t.yaml --stack-name Nodes {repeated}--region {region}");
+        run.exits(0).stdout_has(&format!("Next: run `{command}`, then deploy as usual.\n"));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Words one deployment: what it holds back, and what it does. Nothing here is escaped yet.
 
 use super::detail::Detail;
+use super::names::resource_label;
 use crate::model::plan::{Action, Deployment, LocalAddress, Nodegroup, Nodes, Plan};
 
 /// What is lost for good is worth a second line.
@@ -139,7 +140,7 @@ fn changes_of_other_resources(deployment: &Deployment, detail: Detail) -> Vec<St
     let mut lines = Vec::new();
     for action in [Action::Create, Action::Update, Action::Replace, Action::Delete] {
         let resources = deployment.other_resources.iter().filter(|resource| resource.action == action);
-        let names: Vec<String> = resources.map(|resource| resource.logical_id.clone()).collect();
+        let names: Vec<String> = resources.map(resource_label).collect();
         let list = match action {
             Action::Create | Action::Update => detail.list(&names),
             Action::Replace | Action::Delete => detail.list_up_to(&names, MOST_LOSSES_NAMED),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::detail::Detail;
-use crate::model::plan::{Nodegroup, Plan, StackId};
+use crate::model::plan::{Nodegroup, OtherResource, Plan, StackId};
 
 /// The CDK ends a logical id with this many hexadecimal digits.
 const HASH_LENGTH: usize = 8;
@@ -71,6 +71,13 @@ pub fn label(nodegroup: &Nodegroup) -> String {
         return nodegroup.address.to_string();
     }
     chosen_name(nodegroup).map_or_else(|| place_in_source(nodegroup), String::from)
+}
+
+pub fn resource_label(resource: &OtherResource) -> String {
+    match &resource.construct_path {
+        Some(path) if has_hash(&resource.logical_id) => path.trim_end_matches("/Resource").into(),
+        _ => resource.logical_id.clone(),
+    }
 }
 
 /// Its names from the most telling on, such as `workers (Platform/Cluster/NodegroupWorkers)`.

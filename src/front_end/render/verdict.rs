@@ -1,7 +1,7 @@
 //! The sentences that a plan begins with: which nodes go, how fast, and what cannot be undone. Nothing is escaped yet.
 
 use super::detail::{Detail, grouped};
-use super::names::label;
+use super::names::{label, resource_label};
 use super::words::{self, about, count, nodes};
 use crate::model::plan::{Action, AfterDrain, Code, Drain, Nodegroup, Nodes, Plan, Source, Timeline};
 
@@ -181,5 +181,5 @@ fn replaced(plan: &Plan) -> Vec<String> {
 
 fn other_resources(plan: &Plan, action: Action) -> Vec<String> {
     let resources = plan.deployments.iter().flat_map(|deployment| &deployment.other_resources);
-    resources.filter(|resource| resource.action == action).map(|resource| resource.logical_id.clone()).collect()
+    resources.filter(|resource| resource.action == action).map(resource_label).collect()
 }

@@ -58,6 +58,8 @@ pub struct OtherResource {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nested: Vec<String>,
     pub logical_id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub construct_path: Option<String>,
     #[serde(rename = "type")]
     pub type_name: String,
     pub action: Action,

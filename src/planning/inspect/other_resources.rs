@@ -50,7 +50,13 @@ fn action_on(resource: &Resource<'_>) -> Option<Action> {
 
 fn listed(resource: &Resource<'_>, action: Action) -> OtherResource {
     let Address { nested, logical_id, .. } = resource.address();
-    OtherResource { nested, logical_id, type_name: resource.type_name().into(), action }
+    OtherResource {
+        nested,
+        logical_id,
+        construct_path: resource.construct_path(),
+        type_name: resource.type_name().into(),
+        action,
+    }
 }
 
 /// Whether the new side has a resource of the old side, with the same type.

@@ -134,6 +134,7 @@ fn other_resources(stack: &Merged<'_>) -> Vec<OtherResource> {
     let mut others = Vec::new();
     for views in stack.resources.values().filter(|views| views.change.resource_type != NODEGROUP) {
         others.push(OtherResource {
+            construct_path: None,
             nested: stack.nested.clone(),
             logical_id: views.change.logical_resource_id.clone(),
             type_name: views.change.resource_type.clone(),
