@@ -7,8 +7,8 @@ use futures_util::future::try_join_all;
 use crate::model::nodegroup::LaunchTemplateVersions;
 use crate::workflow::cloud::{ErrorKind, LaunchTemplates, Reply};
 
-/// The most launch templates that EC2 puts on one page.
-const BATCH_SIZE: usize = 200;
+/// A page may be shorter than the 200 that EC2 allows. Batches are read side by side, and pages one after another.
+const BATCH_SIZE: usize = 100;
 
 /// Each launch template's numbers by its id, or why they could not be read.
 type Versions = BTreeMap<String, Result<LaunchTemplateVersions, String>>;
