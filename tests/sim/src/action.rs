@@ -94,6 +94,7 @@ pub enum Action {
     GetServiceQuota,
 
     EvictPod,
+    GetScale,
     ListBudgets,
     ListNodes,
     ListPods,
@@ -139,7 +140,7 @@ impl Action {
             DescribeLaunchTemplates | DescribeLaunchTemplateVersions => Service::Ec2,
             DescribeInstances | DescribeInstanceTypes | DescribeSubnets => Service::Ec2,
             GetServiceQuota => Service::ServiceQuotas,
-            EvictPod | ListBudgets | ListNodes | ListPods | ListVolumes | PatchNode | ReviewAccess => {
+            EvictPod | GetScale | ListBudgets | ListNodes | ListPods | ListVolumes | PatchNode | ReviewAccess => {
                 Service::Kubernetes
             }
         }

@@ -251,6 +251,7 @@ impl World {
             Action::ListImports => self.list_imports(environment, input),
             Action::ListStackResources => self.list_stack_resources(environment, input),
             Action::EvictPod
+            | Action::GetScale
             | Action::ListBudgets
             | Action::ListNodes
             | Action::ListPods

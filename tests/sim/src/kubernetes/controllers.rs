@@ -15,6 +15,9 @@ pub(super) struct Workload {
     pub lowest_ready: usize,
     pub holds_new_pods: bool,
     pub holds_terminating_pods: bool,
+    pub refuses_new_pods: bool,
+    /// The pods whose successors were refused.
+    pub unreplaced_pods: Vec<Pod>,
 }
 
 /// Where a pod is kept. Removing or adding a pod moves those after it in its workload.
@@ -85,6 +88,8 @@ impl Objects {
             lowest_ready: 0,
             holds_new_pods: false,
             holds_terminating_pods: false,
+            refuses_new_pods: false,
+            unreplaced_pods: Vec::new(),
         });
         let pod_start = std::mem::take(&mut self.timing.pod_start);
         if spec.runs_on_every_node() {
@@ -155,6 +160,9 @@ impl Objects {
 
     /// Puts the successor of `old` at `index`. The scheduler looks at it after `delay`.
     fn add_successor(&mut self, index: PodIndex, old: &Pod, delay: Duration) {
+        if self.workloads[index.workload].refuses_new_pods {
+            return self.workloads[index.workload].unreplaced_pods.push(old.clone());
+        }
         let successor = Pod {
             schedulable_at: self.alarm_after(delay),
             came_from: old.node.clone(),
@@ -164,6 +172,16 @@ impl Objects {
         self.workloads[index.workload].pods.insert(index.position, successor);
         if delay.is_zero() {
             self.schedule(index);
+        }
+    }
+
+    pub(super) fn make_refused_pods(&mut self) {
+        for workload in 0..self.workloads.len() {
+            self.workloads[workload].refuses_new_pods = false;
+            for old in std::mem::take(&mut self.workloads[workload].unreplaced_pods) {
+                let position = self.workloads[workload].pods.len();
+                self.add_successor(PodIndex { workload, position }, &old, self.timing.pod_scheduling);
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! How a test keeps nodes, pods and budgets stuck until it releases them.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::{ClusterKey, Kubernetes};
 use crate::{Nodegroup, World};
@@ -57,6 +58,17 @@ impl World {
         self.objects(&self.home_cluster_key(cluster)).workload_named(namespace, workload).holds_new_pods = true;
     }
 
+    /// No pod of a workload can be created until [`Self::release_pods`], as under a quota or an admission webhook.
+    pub fn refuse_new_pods(&mut self, cluster: &str, namespace: &str, workload: &str) {
+        self.objects(&self.home_cluster_key(cluster)).workload_named(namespace, workload).refuses_new_pods = true;
+    }
+
+    /// Scales a workload down by the pods that [`Self::refuse_new_pods`] has kept from it.
+    pub fn scale_down_to_present_pods(&mut self, cluster: &str, namespace: &str, workload: &str) {
+        let workload = self.objects(&self.home_cluster_key(cluster)).workload_named(namespace, workload);
+        Arc::make_mut(&mut workload.spec).replicas -= std::mem::take(&mut workload.unreplaced_pods).len();
+    }
+
     /// A workload's evicted pods stay terminating, as under a finalizer, until [`Self::release_pods`].
     pub fn hold_terminating_pods(&mut self, cluster: &str, namespace: &str, workload: &str) {
         self.objects(&self.home_cluster_key(cluster)).workload_named(namespace, workload).holds_terminating_pods = true;
@@ -78,6 +90,7 @@ impl World {
                 workload.holds_new_pods = false;
                 workload.holds_terminating_pods = false;
             }
+            objects.make_refused_pods();
             for index in objects.find_pods(|pod| pod.is_held) {
                 objects.pod_mut(index).is_held = false;
                 objects.start_pod(index);

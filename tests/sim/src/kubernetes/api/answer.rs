@@ -102,6 +102,7 @@ impl World {
             Route::List { list, query } => self.list_page(cluster, list, query),
             Route::PatchNode { name } => self.patch_node(cluster, name, call.body),
             Route::Evict { namespace, name } => self.evict_pod(cluster, namespace, name, call.body),
+            Route::GetScale { namespace, resource, name } => self.get_scale(cluster, namespace, resource, name),
             Route::ReviewAccess => api.review_access(call.body),
         }
     }

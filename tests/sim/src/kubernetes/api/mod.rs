@@ -6,6 +6,7 @@ mod list;
 mod render;
 mod reply;
 mod route;
+mod scale;
 mod server;
 mod tls;
 mod token;

@@ -9,6 +9,7 @@ pub(super) enum Route<'a> {
     List { list: KubernetesList, query: &'a str },
     PatchNode { name: &'a str },
     Evict { namespace: &'a str, name: &'a str },
+    GetScale { namespace: &'a str, resource: &'a str, name: &'a str },
     ReviewAccess,
 }
 
@@ -19,6 +20,9 @@ impl<'a> Route<'a> {
             ["api", "v1", "nodes", name] => ("PATCH", Self::PatchNode { name }),
             ["api", "v1", "namespaces", namespace, "pods", name, "eviction"] => {
                 ("POST", Self::Evict { namespace, name })
+            }
+            ["apis", "apps", "v1", "namespaces", namespace, resource, name, "scale"] => {
+                ("GET", Self::GetScale { namespace, resource, name })
             }
             ["apis", "authorization.k8s.io", "v1", "selfsubjectaccessreviews"] => ("POST", Self::ReviewAccess),
             _ => ("GET", Self::List { list: KubernetesList::at(path).ok_or_else(KubernetesReply::not_found)?, query }),
@@ -40,6 +44,7 @@ impl<'a> Route<'a> {
             Self::List { list: KubernetesList::Volumes, .. } => Action::ListVolumes,
             Self::PatchNode { .. } => Action::PatchNode,
             Self::Evict { .. } => Action::EvictPod,
+            Self::GetScale { .. } => Action::GetScale,
             Self::ReviewAccess => Action::ReviewAccess,
         }
     }
@@ -50,6 +55,7 @@ impl<'a> Route<'a> {
             Self::List { list, .. } => Access::new("list", "", list.resource()),
             Self::PatchNode { .. } => Access::new("patch", "", "nodes"),
             Self::Evict { .. } => Access::new("create", "", "pods/eviction"),
+            Self::GetScale { resource, .. } => Access::new("get", "apps", &format!("{resource}/scale")),
             Self::ReviewAccess => Access::new("create", "authorization.k8s.io", "selfsubjectaccessreviews"),
         }
     }
