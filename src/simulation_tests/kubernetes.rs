@@ -12,7 +12,7 @@ use tokio::time::sleep;
 
 use super::aws::Process;
 use crate::model::kubernetes::{
-    ClusterContents, ClusterError, DrainRight, Eviction, EvictionAnswer, Node, NodeEdit, Volume,
+    ClusterContents, ClusterError, DrainRight, Eviction, EvictionAnswer, Node, NodeEdit, Scale, Volume, Workload,
 };
 use crate::model::nodegroup::Endpoint;
 use crate::workflow::cloud::{Age, Draining, Kubernetes};
@@ -119,6 +119,12 @@ impl Draining for &Process<'_> {
 
     async fn volumes(&self, _: Option<&Endpoint>) -> Result<Vec<Volume>, ClusterError> {
         self.objects(Action::ListVolumes, "/api/v1/persistentvolumes").await
+    }
+
+    async fn replicas(&self, _: Option<&Endpoint>, workload: &Workload) -> Result<Option<usize>, ClusterError> {
+        let Some(path) = Scale::path_for(workload) else { return Ok(None) };
+        let reply = self.ask(Action::GetScale, "GET", &path, &Json::Null).await?;
+        if reply.status == 200 { Ok(Scale::replicas_in(&reply.body)) } else { Err(unexpected(reply.status)) }
     }
 
     async fn require_right(&self, _: Option<&Endpoint>, right: DrainRight) -> Result<(), ClusterError> {

@@ -382,7 +382,7 @@ pub fn entry(code: Code) -> Entry {
         Code::DrainBlocked => (
             "error; warning when the drain may only stall, or the replacement is only possible",
             "A drain cannot be made. A pod can never be evicted, has no owner, or fits no other node; or the nodegroup's cluster may change or go; or the cluster does not let ngplan in; or a nodegroup that is to stay after all is still drained. The warning is about Jobs, budgets that refuse only for now, and pods that tolerate a cordon.",
-            "Correct what the finding names. Accepting it evicts pods that have no owner or no room. It never overrides a budget, and cannot stand in for access to the cluster.",
+            "Correct what the finding names. Accepting it evicts pods that have no owner or no room, and takes a workload that has lost pods to be scaled down if its scale cannot be read. It never overrides a budget, and cannot stand in for access to the cluster.",
             DRAINS,
         ),
         Code::DrainPlanned => (

@@ -8,6 +8,7 @@ mod metadata;
 mod node;
 mod pod;
 mod resources;
+mod scale;
 mod scheduling;
 mod selector;
 mod volume;
@@ -19,6 +20,7 @@ pub use metadata::Labels;
 pub use node::{NODEGROUP_LABEL, Node, NodeTaint};
 pub use pod::{Pod, Workload};
 pub use resources::Resources;
+pub use scale::Scale;
 pub use volume::Volume;
 pub use writes::{DrainRight, Eviction, EvictionAnswer, NodeEdit};
 

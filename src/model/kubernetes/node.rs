@@ -6,6 +6,7 @@ use std::time::UNIX_EPOCH;
 use serde::Deserialize;
 
 use super::metadata::{Condition, Labels, Metadata, is_ready};
+use super::pod::Workload;
 use super::resources::Resources;
 
 /// EKS gives each node of a managed nodegroup this label, with the nodegroup's name.
@@ -92,10 +93,11 @@ impl Node {
         self.metadata.annotations.draining_since.as_deref()
     }
 
-    /// How many Ready pods each of its workloads had when a drain cordoned it. A key is a workload as it is displayed.
-    pub fn ready_pods_at_cordon(&self) -> BTreeMap<String, usize> {
-        let noted = self.metadata.annotations.ready_pods.as_deref();
-        noted.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    /// How many Ready pods each of its workloads had when a drain cordoned it.
+    pub fn ready_pods_at_cordon(&self) -> BTreeMap<Workload, usize> {
+        let text = self.metadata.annotations.ready_pods.as_deref().unwrap_or_default();
+        let noted: BTreeMap<String, usize> = serde_json::from_str(text).unwrap_or_default();
+        noted.into_iter().filter_map(|(workload, ready)| Some((Workload::parse(&workload)?, ready))).collect()
     }
 
     pub fn is_cordoned_by_ngplan(&self) -> bool {

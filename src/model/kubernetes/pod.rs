@@ -131,6 +131,15 @@ impl Pod {
     }
 }
 
+impl Workload {
+    /// The reverse of how it is displayed.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (kind, path) = text.split_once(' ')?;
+        let (namespace, name) = path.split_once('/')?;
+        Some(Self { namespace: namespace.into(), kind: kind.into(), name: name.into() })
+    }
+}
+
 impl fmt::Display for Pod {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.namespace(), self.name())

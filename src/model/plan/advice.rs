@@ -36,6 +36,7 @@ pub const MEND_OR_ACCEPT_DRAIN: &str = "correct each workload as it says above. 
 pub const KUBERNETES_IS_OFF: &str = "--no-kubernetes keeps ngplan out of the cluster";
 pub const NARROW_TOLERATIONS: &str = "correct each workload as it says above. A drain deletes no node that has a pod";
 pub const GIVE_THE_DRAIN_TIME: &str = "correct each workload as it says above, or raise --drain-timeout";
+pub const ACCEPT_SCALE_DOWN: &str = "if it was scaled down or deleted, pass --allow drain-blocked";
 pub const DRAIN_BY_HAND: &str = "make two edits. First add the new nodegroup and what it needs beside the old, \
     under new logical ids, and deploy that. Then remove the old ones, and deploy with --drain";
 

@@ -1,7 +1,7 @@
 //! The calls that only a drain, or the search for an unfinished one, makes.
 
 use super::error::Reply;
-use crate::model::kubernetes::{ClusterError, DrainRight, Eviction, EvictionAnswer, Node, NodeEdit, Volume};
+use crate::model::kubernetes::{ClusterError, DrainRight, Eviction, EvictionAnswer, Node, NodeEdit, Volume, Workload};
 use crate::model::nodegroup::{Endpoint, NodegroupName};
 
 pub trait Nodegroups {
@@ -12,6 +12,9 @@ pub trait Nodegroups {
 pub trait Draining {
     async fn nodes(&self, endpoint: Option<&Endpoint>) -> Result<Vec<Node>, ClusterError>;
     async fn volumes(&self, endpoint: Option<&Endpoint>) -> Result<Vec<Volume>, ClusterError>;
+    /// How many a workload is meant to have, which is 0 for one that is gone. `None` if its kind does not tell, or the
+    /// caller may not ask.
+    async fn replicas(&self, endpoint: Option<&Endpoint>, workload: &Workload) -> Result<Option<usize>, ClusterError>;
     /// Fails with [`ClusterError::WriteForbidden`] if the caller lacks it. It writes nothing.
     async fn require_right(&self, endpoint: Option<&Endpoint>, right: DrainRight) -> Result<(), ClusterError>;
     /// A node that is gone is no error.

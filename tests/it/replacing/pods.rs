@@ -168,3 +168,39 @@ fn running_again_deletes_nothing_while_a_moved_pod_is_not_ready() {
     drain(&workspace, "apply", &unnamed(AL2023), "").exits(0);
     assert_replaced(&sim, &unnamed(AL2023));
 }
+
+#[test]
+fn running_again_takes_no_further_pod_of_a_workload_whose_pods_cannot_be_created() {
+    let (sim, workspace) = running(AL2);
+    sim.world().refuse_new_pods("prod", "shop", "cart");
+    for _ in 0..3 {
+        let run = drain(&workspace, "apply", &unnamed(AL2023), "--drain-timeout 2s --allow drain-blocked").exits(1);
+        assert!(run.final_error().contains("Deployment shop/cart has 1 "), "{run}");
+    }
+    sim.world().release_pods("prod");
+    drain(&workspace, "apply", &unnamed(AL2023), "").exits(0);
+    assert_replaced(&sim, &unnamed(AL2023));
+}
+
+#[test]
+fn a_workload_that_is_scaled_down_is_told_by_its_scale_or_by_the_user() {
+    for may_read_scale in [true, false] {
+        let (sim, workspace) = running(AL2);
+        let new = unnamed(AL2023);
+        sim.world().add_workload("prod", workload("solo", 1));
+        sim.world().refuse_new_pods("prod", "shop", "solo");
+        for _ in 0..2 {
+            drain(&workspace, "apply", &new, "--drain-timeout 3s").exits(1).stderr_has("shop/solo has 0 ");
+        }
+        sim.world().scale_down_to_present_pods("prod", "shop", "solo");
+        if may_read_scale {
+            drain(&workspace, "apply", &new, "").exits(0);
+        } else {
+            sim.world()
+                .inject_kubernetes("prod", KubernetesFault::ForbidVerb { verb: "get", resource: "deployments/scale" });
+            drain(&workspace, "apply", &new, "--drain-timeout 2s").exits(1).stderr_has("pass --allow drain-blocked");
+            drain(&workspace, "apply", &new, "--allow drain-blocked").exits(0);
+        }
+        assert_replaced(&sim, &new);
+    }
+}

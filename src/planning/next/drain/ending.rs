@@ -4,7 +4,7 @@ use super::memory::Memory;
 use super::observation::Observation;
 use super::state::State;
 use super::task::Task;
-use super::{CallOnOld, Write};
+use super::{CallOnOld, Rules, Write};
 use crate::model::kubernetes::NodeEdit;
 use crate::model::nodegroup::{Live, Mark, NodegroupName, Status};
 use crate::model::plan::AfterDrain;
@@ -37,14 +37,15 @@ pub(super) fn once_deleted(
 pub(super) fn once_empty(
     task: &Task,
     index: usize,
+    rules: Rules,
     seen: &Observation<'_>,
     memory: &Memory,
     writes: &mut Vec<Write>,
 ) -> State {
     // If the new pods never become Ready, the old nodes are the way back.
-    let own = memory.workloads_short_of_pods().find_map(|workload| seen.workloads.why_short(workload, memory));
+    let own = memory.workloads_short_of_pods().keys().find_map(|workload| seen.workloads.why_short(workload, memory));
     if let Some(held_up_by) =
-        own.or_else(|| seen.workloads.why_short_since_cordon(&seen.nodes_of(&task.name.nodegroup)))
+        own.or_else(|| seen.workloads.why_short_since_cordon(&seen.nodes_of(&task.name.nodegroup), rules))
     {
         return State::Settling { held_up_by };
     }

@@ -1,12 +1,13 @@
 //! The second stage of a drain: node by node, one pod of each workload at a time is evicted.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::memory::Memory;
 use super::observation::Observation;
 use super::room::{Room, growth_for};
 use super::state::State;
 use super::task::Task;
+use super::workloads::ready_at_cordon;
 use super::{Evicted, Rules, Write};
 use crate::model::kubernetes::{Eviction, Node, Pod, Workload};
 use crate::model::plan::DrainObstacle;
@@ -55,9 +56,10 @@ impl<'a> Evictions<'a> {
             return Some(format!("{} has no room on any other node", pod.with_workload()));
         }
         let since = node.draining_since().unwrap_or_default();
+        let at_cordon = ready_at_cordon(&self.seen.nodes_of(&task.name.nodegroup));
         let mut held_up_by = None;
         for pod in &to_evict {
-            let hold_up = self.why_not_yet(pod, since);
+            let hold_up = self.why_not_yet(pod, since, &at_cordon);
             if hold_up.is_none() && self.disturbed.insert(pod.workload()) {
                 writes.push(self.eviction(pod, since));
             }
@@ -69,7 +71,7 @@ impl<'a> Evictions<'a> {
             .or_else(|| terminating.map(|pod| format!("{} is still terminating", pod.with_workload())))
     }
 
-    fn why_not_yet(&self, pod: &Pod, since: &str) -> Option<String> {
+    fn why_not_yet(&self, pod: &Pod, since: &str, at_cordon: &BTreeMap<Workload, usize>) -> Option<String> {
         let workload = pod.workload();
         if !pod.is_recreated() && !self.rules.is_forced {
             return Some(format!("{} has no owner, so nothing would make another", pod.with_workload()));
@@ -81,7 +83,10 @@ impl<'a> Evictions<'a> {
         if !pod.is_ready() && !has_come_back(pod, since) {
             return None;
         }
-        self.seen.workloads.why_unsettled(&workload, since, self.memory)
+        let workloads = &self.seen.workloads;
+        workloads
+            .why_unsettled(&workload, since, self.memory)
+            .or_else(|| workloads.why_missing_pods(&workload, *at_cordon.get(&workload)?, self.rules))
     }
 
     fn eviction(&self, pod: &Pod, since: &str) -> Write {

@@ -28,9 +28,12 @@ pub struct Memory {
 impl Memory {
     /// Call this before each decision.
     pub fn note_observation(&mut self, seen: &Observation<'_>) {
-        let recovered = self.short_of_pods.extract_if(.., |it, before| seen.workloads.ready_count(it) >= *before);
+        let workloads = &seen.workloads;
+        let recovered = self
+            .short_of_pods
+            .extract_if(.., |it, before| workloads.ready_count(it) >= workloads.strength(it, *before));
         for (workload, _) in recovered {
-            self.spare_pods.extend(seen.workloads.unready_pods(&workload).map(|pod| pod.uid().to_owned()));
+            self.spare_pods.extend(workloads.unready_pods(&workload).map(|pod| pod.uid().to_owned()));
         }
     }
 
@@ -82,8 +85,8 @@ impl Memory {
         self.short_of_pods.get(workload).copied()
     }
 
-    pub(super) fn workloads_short_of_pods(&self) -> impl Iterator<Item = &Workload> {
-        self.short_of_pods.keys()
+    pub(super) fn workloads_short_of_pods(&self) -> &BTreeMap<Workload, usize> {
+        &self.short_of_pods
     }
 
     pub(super) fn can_do_without(&self, pod: &Pod) -> bool {

@@ -101,7 +101,7 @@ pub fn next_action(tasks: &[Task], rules: Rules, seen: &Observation<'_>, memory:
         let pods_left = seen.pods_left(task).len();
         decided.push(match state {
             Some(state) => state,
-            None if pods_left == 0 => ending::once_empty(task, index, seen, memory, &mut writes),
+            None if pods_left == 0 => ending::once_empty(task, index, rules, seen, memory, &mut writes),
             None if turns == 0 => State::Queued { pods_left },
             None => {
                 turns -= 1;

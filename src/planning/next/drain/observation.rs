@@ -1,8 +1,11 @@
 //! What one pass has read of a cluster and its nodegroups.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::memory::Memory;
 use super::task::Task;
-use super::workloads::Workloads;
-use crate::model::kubernetes::{ClusterContents, Node, Pod, Volume};
+use super::workloads::{Workloads, ready_at_cordon};
+use crate::model::kubernetes::{ClusterContents, Node, Pod, Volume, Workload};
 use crate::model::nodegroup::Live;
 use crate::planning::readiness::drain::Drains;
 use crate::planning::readiness::moving::Placement;
@@ -26,6 +29,17 @@ impl<'a> Observation<'a> {
             workloads: Workloads::of(contents),
             nodegroups,
         }
+    }
+
+    /// The workloads that have fewer Ready pods than before. Only their replicas tell whether they were scaled down.
+    pub fn short_workloads(&self, tasks: &[Task], memory: &Memory) -> BTreeSet<Workload> {
+        let at_cordon = tasks.iter().flat_map(|task| ready_at_cordon(&self.nodes_of(&task.name.nodegroup)));
+        let before = at_cordon.chain(memory.workloads_short_of_pods().clone());
+        before.filter(|(workload, ready)| self.workloads.ready_count(workload) < *ready).map(|(it, _)| it).collect()
+    }
+
+    pub fn note_replicas(&mut self, replicas: BTreeMap<Workload, usize>) {
+        self.workloads.replicas = replicas;
     }
 
     /// `None` once it is gone.

@@ -83,7 +83,8 @@ fn cordon(nodes: &[&Node], seen: &Observation<'_>, writes: &mut Vec<Write>) {
     let newest_pod = seen.contents.pods.iter().map(Pod::created_at).max().unwrap_or_default();
     let since = nodes.iter().find_map(|node| node.draining_since()).unwrap_or(newest_pod);
     for node in nodes.iter().filter(|node| node.is_schedulable() || node.draining_since().is_none()) {
-        let workloads = seen.pods_on(node).into_iter().filter(|pod| pod.has_to_be_evicted()).map(Pod::workload);
+        let moving = seen.pods_on(node).into_iter().filter(|pod| pod.has_to_be_evicted() && pod.is_recreated());
+        let workloads = moving.map(Pod::workload);
         let ready_pods = workloads.map(|it| (it.to_string(), seen.workloads.ready_count(&it))).collect();
         let edit = NodeEdit::Cordon { newest_pod: since.into(), ready_pods, was_schedulable: node.is_schedulable() };
         writes.push(Write::EditNode { node: node.name().into(), edit });

@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::Rules;
 use super::memory::Memory;
 use crate::model::kubernetes::{ClusterContents, Node, Pod, Workload};
+use crate::model::plan::advice;
 
 pub(super) struct Workloads<'a> {
     pods: BTreeMap<Workload, Vec<&'a Pod>>,
     /// The names of the nodes that a drain has cordoned, and on which a pod can finish terminating.
     draining_nodes: HashSet<&'a str>,
+    /// How many replicas the workloads that are short of pods are meant to have, as far as that could be read.
+    pub replicas: BTreeMap<Workload, usize>,
 }
 
 impl<'a> Workloads<'a> {
@@ -18,7 +22,7 @@ impl<'a> Workloads<'a> {
             pods.entry(pod.workload()).or_default().push(pod);
         }
         let draining = contents.nodes.iter().filter(|node| node.draining_since().is_some() && node.is_ready());
-        Self { pods, draining_nodes: draining.map(|node| node.name()).collect() }
+        Self { pods, draining_nodes: draining.map(|node| node.name()).collect(), replicas: BTreeMap::new() }
     }
 
     fn pods_of(&self, workload: &Workload) -> impl Iterator<Item = &'a Pod> {
@@ -31,6 +35,11 @@ impl<'a> Workloads<'a> {
 
     pub fn unready_pods(&self, workload: &Workload) -> impl Iterator<Item = &'a Pod> {
         self.pods_of(workload).filter(|pod| !pod.is_ready() && !pod.is_terminating())
+    }
+
+    /// How many pods a workload has to get back to. It is fewer than `before` if it has been scaled down since.
+    pub fn strength(&self, workload: &Workload, before: usize) -> usize {
+        self.replicas.get(workload).map_or(before, |replicas| before.min(*replicas))
     }
 
     /// Why no further pod of a workload may be evicted yet. `since` is when the drain began.
@@ -49,15 +58,33 @@ impl<'a> Workloads<'a> {
         self.unready_pods(workload).find(is_new).map(not_ready)
     }
 
+    /// Why a workload has fewer pods than it had Ready `before`. A quota or an admission webhook can keep new pods from
+    /// being created, and then no pod shows that anything is wrong.
+    pub fn why_missing_pods(&self, workload: &Workload, before: usize, rules: Rules) -> Option<String> {
+        let present = self.pods_of(workload).filter(|pod| !pod.is_terminating()).count();
+        let strength = self.strength(workload, before);
+        if present >= strength {
+            return None;
+        }
+        let shortfall = format!("{workload} has {present} of its {strength} pods, and no other has been created");
+        if self.replicas.contains_key(workload) {
+            Some(shortfall)
+        } else if rules.is_forced {
+            None
+        } else {
+            Some(format!("{shortfall}; {}", advice::ACCEPT_SCALE_DOWN))
+        }
+    }
+
     /// Why a workload that was on one of these nodes is still short of what it had then, whichever run evicted from it.
-    /// One with no pod that is starting has been scaled down since.
-    pub fn why_short_since_cordon(&self, nodes: &[&Node]) -> Option<String> {
-        let noted: Vec<_> = nodes.iter().map(|node| node.ready_pods_at_cordon()).collect();
-        for workload in self.pods.keys() {
-            let Some(starting) = self.unready_pods(workload).max_by_key(|pod| pod.created_at()) else { continue };
-            let (name, ready) = (workload.to_string(), self.ready_count(workload));
-            if noted.iter().any(|noted| noted.get(&name).is_some_and(|before| ready < *before)) {
-                return Some(not_ready(starting));
+    pub fn why_short_since_cordon(&self, nodes: &[&Node], rules: Rules) -> Option<String> {
+        for (workload, before) in ready_at_cordon(nodes) {
+            if self.ready_count(&workload) >= self.strength(&workload, before) {
+                continue;
+            }
+            let starting = self.unready_pods(&workload).max_by_key(|pod| pod.created_at());
+            if let Some(why) = starting.map(not_ready).or_else(|| self.why_missing_pods(&workload, before, rules)) {
+                return Some(why);
             }
         }
         None
@@ -71,6 +98,16 @@ impl<'a> Workloads<'a> {
             None => format!("{workload} has {} Ready pods, and had {before}", self.ready_count(workload)),
         })
     }
+}
+
+/// A node that was cordoned in mid-drain may have seen a workload short of a pod, so the largest number counts.
+pub(super) fn ready_at_cordon(nodes: &[&Node]) -> BTreeMap<Workload, usize> {
+    let mut most = BTreeMap::<Workload, usize>::new();
+    for (workload, ready) in nodes.iter().flat_map(|node| node.ready_pods_at_cordon()) {
+        let entry = most.entry(workload).or_default();
+        *entry = ready.max(*entry);
+    }
+    most
 }
 
 fn not_ready(pod: &Pod) -> String {

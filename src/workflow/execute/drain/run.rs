@@ -1,14 +1,14 @@
 //! Runs the drains of one cluster to their end.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{join_all, try_join_all};
 use tokio::time::Instant;
 
 use super::error::DrainError;
 use super::writes::{Failure, Outcome, Writer};
-use crate::model::kubernetes::Volume;
+use crate::model::kubernetes::{ClusterError, Volume, Workload};
 use crate::model::nodegroup::{Endpoint, Live, NodegroupName};
 use crate::model::plan::AfterDrain;
 use crate::planning::next::drain::{Memory, Observation, Rules, State, Task, next_action};
@@ -74,7 +74,8 @@ impl<C: Eks + Nodegroups + Stacks + Kubernetes + Draining> DrainRun<'_, C> {
         }
         let contents = self.client.contents(self.endpoint(), Age::Fresh).await?;
         let nodegroups = self.read_nodegroups().await?;
-        let seen = Observation::new(&contents, passes.volumes.as_deref().unwrap_or_default(), &nodegroups);
+        let mut seen = Observation::new(&contents, passes.volumes.as_deref().unwrap_or_default(), &nodegroups);
+        seen.note_replicas(self.read_replicas(seen.short_workloads(self.tasks, &passes.memory)).await?);
         passes.memory.note_observation(&seen);
         let decision = next_action(self.tasks, self.rules, &seen, &passes.memory);
         passes.memory.note_states(&decision.states, passes.started.elapsed());
@@ -106,6 +107,11 @@ impl<C: Eks + Nodegroups + Stacks + Kubernetes + Draining> DrainRun<'_, C> {
             }
         }
         without_missing(join_all(names.iter().map(|name| self.client.nodegroup(name))).await)
+    }
+
+    async fn read_replicas(&self, workloads: BTreeSet<Workload>) -> Result<BTreeMap<Workload, usize>, ClusterError> {
+        let answers = try_join_all(workloads.iter().map(|it| self.client.replicas(self.endpoint(), it))).await?;
+        Ok(workloads.into_iter().zip(answers).filter_map(|(workload, replicas)| Some((workload, replicas?))).collect())
     }
 
     fn endpoint(&self) -> Option<&Endpoint> {
