@@ -204,3 +204,14 @@ fn a_workload_that_is_scaled_down_is_told_by_its_scale_or_by_the_user() {
         assert_replaced(&sim, &new);
     }
 }
+
+#[test]
+fn a_stateful_pod_that_was_never_ready_holds_up_none_of_its_fellows() {
+    let (sim, workspace) = running(AL2);
+    sim.world().add_workload("prod", WorkloadSeed::stateful_set("shop", "db").replicas(3).unready(1));
+    // A StatefulSet makes the next pod only once the last has stopped.
+    sim.world().timing.pod_stop = Duration::from_secs(1);
+    drain(&workspace, "apply", &unnamed(AL2023), "--drain-timeout 20s").exits(0);
+    assert_replaced(&sim, &unnamed(AL2023));
+    assert_eq!(sim.world().lowest_ready("prod", "shop", "db"), 1);
+}

@@ -92,7 +92,8 @@ impl<'a> Evictions<'a> {
     fn eviction(&self, pod: &Pod, since: &str) -> Write {
         let workload = pod.workload();
         let ready_before = if pod.is_recreated() { Some(self.seen.workloads.ready_count(&workload)) } else { None };
-        let from = Evicted { workload, ready_before, has_come_back: has_come_back(pod, since) };
+        let from =
+            Evicted { workload, ready_before, was_ready: pod.is_ready(), has_come_back: has_come_back(pod, since) };
         Write::Evict { eviction: Eviction::of(pod), from }
     }
 

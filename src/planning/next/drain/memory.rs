@@ -14,6 +14,8 @@ pub struct Memory {
     short_of_pods: BTreeMap<Workload, usize>,
     /// The uids of the pods that were not Ready when their workload was back at its strength.
     spare_pods: BTreeSet<String>,
+    /// The namespaces and names of evicted pods that were not Ready. A StatefulSet makes such a pod again only later.
+    ailing_names: BTreeSet<(String, String)>,
     /// The uids of each workload's pods that were scheduled on an old node in spite of its cordon.
     returned_pods: BTreeMap<Workload, BTreeSet<String>>,
     /// The tasks whose nodegroups EKS has been asked to taint, or to delete. A read may lag behind either.
@@ -43,6 +45,9 @@ impl Memory {
             Write::Evict { eviction, from } => {
                 if let Some(before) = from.ready_before {
                     self.short_of_pods.entry(from.workload.clone()).or_insert(before);
+                }
+                if !from.was_ready {
+                    self.ailing_names.insert((eviction.namespace.clone(), eviction.pod.clone()));
                 }
                 if from.has_come_back {
                     self.returned_pods.entry(from.workload.clone()).or_default().insert(eviction.uid.clone());
@@ -90,7 +95,7 @@ impl Memory {
     }
 
     pub(super) fn can_do_without(&self, pod: &Pod) -> bool {
-        self.spare_pods.contains(pod.uid())
+        self.spare_pods.contains(pod.uid()) || self.ailing_names.contains(&(pod.namespace().into(), pod.name().into()))
     }
 
     pub(super) fn returns_of(&self, workload: &Workload) -> usize {

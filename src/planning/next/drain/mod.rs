@@ -74,6 +74,7 @@ pub struct Evicted {
     pub workload: Workload,
     /// How many of the workload's pods were Ready before. `None` if nothing makes another in the pod's place.
     pub ready_before: Option<usize>,
+    pub was_ready: bool,
     /// The pod was scheduled on an old node in spite of its cordon.
     pub has_come_back: bool,
 }
