@@ -72,8 +72,10 @@ pub struct Eviction {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum EvictionAnswer {
     Evicted,
-    /// A budget does not allow it now.
-    Refused,
+    /// A budget or an admission webhook does not allow it now, or its namespace is being deleted.
+    Refused {
+        status: u16,
+    },
     AlreadyGone,
 }
 
@@ -102,8 +104,8 @@ impl EvictionAnswer {
         match status {
             200..=299 => Some(Self::Evicted),
             404 | 409 => Some(Self::AlreadyGone),
-            // The server answers 500 for a pod that several budgets select.
-            429 | 500 => Some(Self::Refused),
+            // The server answers 500 for a pod that several budgets select, and a webhook may choose any of these.
+            400 | 403 | 422 | 429 | 500 => Some(Self::Refused { status }),
             _ => None,
         }
     }

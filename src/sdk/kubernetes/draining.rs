@@ -70,7 +70,6 @@ impl Draining for Client {
     async fn evict(&self, endpoint: Option<&Endpoint>, eviction: &Eviction) -> Result<EvictionAnswer, ClusterError> {
         let client = self.kubernetes_client(endpoint).await?;
         match send(&client, Method::POST, &eviction.path(), Some(eviction.body())).await? {
-            Answer::Refused { status: 403 } => Err(ClusterError::WriteForbidden(DrainRight::EvictPods)),
             Answer::Accepted(_) => Ok(EvictionAnswer::Evicted),
             Answer::Refused { status } => EvictionAnswer::from_status(status).ok_or(unexpected(status, "an eviction")),
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use ngplan_sim::{Evictor, KubernetesFault, Toleration};
+use ngplan_sim::{Effect, Evictor, Fault, KubernetesFault, Toleration};
 
 use super::*;
 use crate::stack::assert_writes_nothing;
@@ -214,4 +214,16 @@ fn a_stateful_pod_that_was_never_ready_holds_up_none_of_its_fellows() {
     drain(&workspace, "apply", &unnamed(AL2023), "--drain-timeout 20s").exits(0);
     assert_replaced(&sim, &unnamed(AL2023));
     assert_eq!(sim.world().lowest_ready("prod", "shop", "db"), 1);
+}
+
+#[test]
+fn a_pod_whose_eviction_a_webhook_refuses_is_named_and_holds_up_no_other() {
+    for status in [400, 403, 429] {
+        let (sim, workspace) = running(AL2);
+        sim.world().add_workload("prod", workload("api", 3));
+        sim.world().inject(Fault::on(Action::EvictPod, Effect::BareStatus(status)).mentioning("pods/api-"));
+        let error = drain(&workspace, "apply", &unnamed(AL2023), "--drain-timeout 2s").exits(1).final_error();
+        assert!(error.contains(&format!("of Deployment api, with HTTP status {status}")), "{error}");
+        assert!(!sim.world().evictions().is_empty());
+    }
 }

@@ -68,6 +68,7 @@ impl<'a> Evictions<'a> {
         let terminating = all.iter().find(|pod| pod.is_terminating());
         held_up_by
             .or_else(|| self.refusal(&to_evict))
+            .or_else(|| to_evict.iter().find_map(|pod| self.unexplained_refusal(pod)))
             .or_else(|| terminating.map(|pod| format!("{} is still terminating", pod.with_workload())))
     }
 
@@ -101,6 +102,11 @@ impl<'a> Evictions<'a> {
     fn refusal(&self, pods: &[&'a Pod]) -> Option<String> {
         let obstructions = self.seen.drains.obstructions_to(pods);
         obstructions.iter().find(|it| it.workload.obstacle != DrainObstacle::ToleratesDrain).map(|it| it.by_pod())
+    }
+
+    fn unexplained_refusal(&self, pod: &Pod) -> Option<String> {
+        let status = self.memory.refusal_of(pod)?;
+        Some(format!("the API server refuses to evict {}, with HTTP status {status}", pod.with_workload()))
     }
 }
 

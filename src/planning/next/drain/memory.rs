@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::observation::Observation;
 use super::state::{Milestone, State};
 use super::{CallOnOld, Write};
-use crate::model::kubernetes::{Pod, Workload};
+use crate::model::kubernetes::{Eviction, EvictionAnswer, Pod, Workload};
 
 #[derive(Default)]
 pub struct Memory {
@@ -18,6 +18,8 @@ pub struct Memory {
     ailing_names: BTreeSet<(String, String)>,
     /// The uids of each workload's pods that were scheduled on an old node in spite of its cordon.
     returned_pods: BTreeMap<Workload, BTreeSet<String>>,
+    /// The HTTP status with which the last eviction of a pod was refused, by the pod's uid.
+    refusals: BTreeMap<String, u16>,
     /// The tasks whose nodegroups EKS has been asked to taint, or to delete. A read may lag behind either.
     tainted: BTreeSet<usize>,
     deleted: BTreeSet<usize>,
@@ -66,6 +68,12 @@ impl Memory {
         }
     }
 
+    pub fn note_answer(&mut self, eviction: &Eviction, answer: EvictionAnswer) {
+        if let EvictionAnswer::Refused { status } = answer {
+            self.refusals.insert(eviction.uid.clone(), status);
+        }
+    }
+
     /// `now` counts from the start of the run. The drains share one clock, because one may have to wait for another.
     pub fn note_states(&mut self, states: &[State], now: Duration) {
         for (task, state) in states.iter().enumerate() {
@@ -96,6 +104,10 @@ impl Memory {
 
     pub(super) fn can_do_without(&self, pod: &Pod) -> bool {
         self.spare_pods.contains(pod.uid()) || self.ailing_names.contains(&(pod.namespace().into(), pod.name().into()))
+    }
+
+    pub(super) fn refusal_of(&self, pod: &Pod) -> Option<u16> {
+        self.refusals.get(pod.uid()).copied()
     }
 
     pub(super) fn returns_of(&self, workload: &Workload) -> usize {

@@ -52,7 +52,7 @@ impl<C: Eks + Nodegroups + Stacks + Draining> Writer<'_, C> {
         if matches!(write, Write::Evict { .. }) {
             memory.note_write(write);
         }
-        let outcome = match self.attempt(write).await {
+        let outcome = match self.attempt(write, memory).await {
             Err(Failure::Other(DrainError::Aws(error))) if has_come_too_late(&error) => Outcome::NotNow,
             result => result?,
         };
@@ -62,12 +62,14 @@ impl<C: Eks + Nodegroups + Stacks + Draining> Writer<'_, C> {
         Ok(outcome)
     }
 
-    async fn attempt(&self, write: &Write) -> Result<Outcome, Failure> {
+    async fn attempt(&self, write: &Write, memory: &mut Memory) -> Result<Outcome, Failure> {
         let endpoint = self.tasks.first().and_then(|task| task.endpoint.as_ref());
         match write {
             Write::EditNode { node, edit } => self.client.edit_node(endpoint, node, edit).await?,
             Write::Evict { eviction, .. } => {
-                if self.client.evict(endpoint, eviction).await? != EvictionAnswer::Evicted {
+                let answer = self.client.evict(endpoint, eviction).await?;
+                memory.note_answer(eviction, answer);
+                if answer != EvictionAnswer::Evicted {
                     return Ok(Outcome::NotNow);
                 }
             }
