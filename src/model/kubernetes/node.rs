@@ -64,6 +64,13 @@ impl Node {
         self.metadata.labels.get(NODEGROUP_LABEL).map(String::as_str)
     }
 
+    /// Whether a label says that a managed nodegroup, Karpenter, Fargate or Auto Mode has made it.
+    pub fn tells_its_origin(&self) -> bool {
+        [NODEGROUP_LABEL, "karpenter.sh/nodepool", "eks.amazonaws.com/compute-type"]
+            .iter()
+            .any(|label| self.metadata.labels.contains_key(*label))
+    }
+
     pub fn labels(&self) -> &Labels {
         &self.metadata.labels
     }

@@ -90,7 +90,7 @@ pub fn next_action(tasks: &[Task], rules: Rules, seen: &Observation<'_>, memory:
     let mut states: Vec<Option<State>> = Vec::new();
     for index in 0..tasks.len() {
         let state = ending::once_deleted(&tasks[index], index, seen, memory, &mut writes);
-        states.push(state.or_else(|| preparation::prepare(tasks, index, rules, seen, memory, &mut writes)));
+        states.push(state.or_else(|| preparation::prepare(tasks, index, seen, memory, &mut writes)));
     }
     // A pod must not be sent to a node that is about to be drained too.
     let are_all_cordoned = states.iter().flatten().all(|state| !state.is_preparing());

@@ -4,7 +4,7 @@ use super::memory::Memory;
 use super::observation::Observation;
 use super::state::State;
 use super::task::Task;
-use super::{CallOnOld, Rules, Write};
+use super::{CallOnOld, Write};
 use crate::model::kubernetes::{Node, NodeEdit, Pod};
 use crate::model::nodegroup::{Live, Mark, Status};
 use crate::model::plan::AfterDrain;
@@ -17,7 +17,6 @@ const SAME_SIZE_WITHIN: f64 = 1.05;
 pub(super) fn prepare(
     tasks: &[Task],
     index: usize,
-    rules: Rules,
     seen: &Observation<'_>,
     memory: &Memory,
     writes: &mut Vec<Write>,
@@ -25,7 +24,7 @@ pub(super) fn prepare(
     let task = &tasks[index];
     let old = seen.old(task)?;
     let nodes = seen.nodes_of(&task.name.nodegroup);
-    if has_hidden_nodes(old, &nodes, seen) && !rules.is_forced {
+    if has_hidden_nodes(old, &nodes, seen) {
         return Some(State::NodesNotListed);
     }
     let has_pods = !seen.pods_left(task).is_empty();
@@ -55,10 +54,10 @@ pub(super) fn prepare(
     if writes.len() > earlier_writes { Some(State::Cordoning) } else { None }
 }
 
-/// If every node of the cluster is of some other nodegroup, this one's have never joined, and have no pods.
+/// If every node of the cluster is known to be someone else's, this one's have never joined, and have no pods.
 fn has_hidden_nodes(old: &Live, nodes: &[&Node], seen: &Observation<'_>) -> bool {
-    let has_unlabelled_node = seen.contents.nodes.iter().any(|node| node.nodegroup().is_none());
-    nodes.is_empty() && old.size() > 0 && old.status == Status::Active && has_unlabelled_node
+    let has_node_of_unknown_origin = seen.contents.nodes.iter().any(|node| !node.tells_its_origin());
+    nodes.is_empty() && old.size() > 0 && can_be_updated(old) && has_node_of_unknown_origin
 }
 
 /// If a nodegroup that was marked in its stack has lost its mark, someone wants it kept.

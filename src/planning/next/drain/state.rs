@@ -76,7 +76,9 @@ impl fmt::Display for State {
             Self::AwaitingNodes { successor, ready, wanted } => {
                 write!(f, "waiting for the nodes of {successor}, {ready} of {wanted} Ready")
             }
-            Self::NodesNotListed => f.write_str("the cluster lists no node with its label, although it has some"),
+            Self::NodesNotListed => f.write_str(
+                "the cluster lists no node with its label, although it has some; if none has joined, scale it to 0",
+            ),
             Self::Cordoning => f.write_str("tainting and cordoning its nodes"),
             Self::Queued { pods_left } => write!(f, "waiting for another drain, pods left: {pods_left}"),
             Self::Evicting { nodes_done, nodes, pods_left, held_up_by } => {

@@ -120,7 +120,7 @@ fn requesting(cpu: &str) -> Json {
 #[test]
 fn each_look_leads_to_its_writes() {
     type Change = fn(&mut Scene);
-    let cases: [(&str, Change, &str); 18] = [
+    let cases: [(&str, Change, &str); 20] = [
         ("one pod of each workload goes", |_| {}, "evict cart-0, evict web-0"),
         ("nothing goes before the cordon", Scene::not_begun, "taint, cordon old"),
         (
@@ -189,6 +189,19 @@ fn each_look_leads_to_its_writes() {
             "",
         ),
         ("nodes without the label may have pods", |scene| scene.nodes[0]["metadata"]["labels"] = json!({}), ""),
+        (
+            "and so may those of a nodegroup that is degraded",
+            |scene| {
+                scene.nodes[0]["metadata"]["labels"] = json!({});
+                scene.old.status = Status::Degraded;
+            },
+            "",
+        ),
+        (
+            "Karpenter's nodes are none of them",
+            |scene| scene.nodes[0]["metadata"]["labels"] = json!({"karpenter.sh/nodepool": "default"}),
+            "delete",
+        ),
         ("a later nodegroup has taken the name", |scene| scene.old.arn = "another".into(), ""),
     ];
     for (case, change, expected) in cases {
