@@ -96,3 +96,21 @@ fn a_nodegroup_that_moves_to_another_stack_is_drained_once_that_is_deployed() {
     assert_no_outage(&sim, "prod");
     assert_eq!(standing(&sim).len(), 1);
 }
+
+#[test]
+fn pods_that_come_back_while_another_stack_deploys_are_not_killed() {
+    let old = super::edits::with_spare(AL2, "AmiType: AL2_x86_64");
+    let (sim, workspace) = running(&old);
+    workspace
+        .write("app/Nodes.yaml", &old[..old.find("  Workers:").unwrap()])
+        .write("app/Alerts.yaml", "Resources: {Topic: {Type: AWS::SNS::Topic}}");
+    workspace.run("prepare app --drain --yes").exits(0);
+    let agent = workload("agent", 1).toleration(ngplan_sim::Toleration::everything()).on("workers");
+    // The nodes are empty, so the first write is the change set of Alerts.
+    sim.world().after_write(1, |world| world.add_workload("prod", agent));
+    workspace
+        .run("apply app --drain --yes --max-parallel 1 --drain-timeout 3s")
+        .exits(1)
+        .stderr_has("keeps coming back");
+    assert_no_outage(&sim, "prod");
+}

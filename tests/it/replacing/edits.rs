@@ -59,7 +59,7 @@ fn a_new_logical_id_with_the_same_fixed_name() {
     assert_eq!(names(&sim), ["workers"]);
 }
 
-fn with_spare(template: &str, properties: &str) -> String {
+pub(super) fn with_spare(template: &str, properties: &str) -> String {
     template.with_resource(&format!(
         "Spare: {{Type: AWS::EKS::Nodegroup, Properties: {{ClusterName: !Ref ClusterName, NodegroupName: spare, \
          NodeRole: !Ref NodeRole, Subnets: !Ref Subnets, {properties}}}}}"

@@ -1,9 +1,9 @@
 //! What a run of the stack route remembers, because it cannot be read back from AWS.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::nodegroup::NodegroupName;
-use crate::model::plan::{Address, AfterDrain, Bridge, Deployment, Hold, Plan, StackId};
+use crate::model::plan::{Address, AfterDrain, Bridge, Deployment, Drain, Hold, Plan, StackId};
 use crate::planning::next::drain::Task;
 
 /// How often a run lets another writer get in its way. A second run of the same plan gets in the way about once for
@@ -50,6 +50,8 @@ pub struct Memory {
     pub rolled: BTreeMap<Address, Option<String>>,
     /// The nodegroups that this run has drained, by their ARNs.
     pub drained: BTreeMap<String, Task>,
+    /// The ARNs of those that were drained after the latest deployment.
+    just_drained: BTreeSet<String>,
     /// The nodegroups that the latest plan drains, and this run has not.
     pub undrained: Vec<NodegroupName>,
     /// This run has asked CloudFormation to execute a change set, or has begun a drain.
@@ -72,7 +74,20 @@ impl Memory {
         drained.then != AfterDrain::LeaveToDeployment || task.then != AfterDrain::Delete
     }
 
+    /// Pods may have come back while another stack deployed, and the nodegroup's own deployment would kill them.
+    pub fn has_filled_again(&self, task: &Task, drain: &Drain) -> bool {
+        let has_pods = drain.pods.is_some_and(|pods| pods > 0);
+        task.then == AfterDrain::LeaveToDeployment && has_pods && !self.just_drained.contains(&task.arn)
+    }
+
+    pub fn note_drained(&mut self, task: &Task) {
+        self.undrained.retain(|name| *name != task.name);
+        self.drained.insert(task.arn.clone(), task.clone());
+        self.just_drained.insert(task.arn.clone());
+    }
+
     pub fn note_done(&mut self, step: Step) {
+        self.just_drained.clear();
         self.left.retain(|left| *left != step);
         self.done.push(step);
     }

@@ -149,9 +149,11 @@ fn deployments_left(plan: &Plan, purpose: Purpose, memory: &Memory) -> Vec<usize
 /// The drains that wait for no deployment which is `left`.
 fn due_drains(seen: &Observation<'_>, left: &[usize], memory: &Memory) -> Vec<Task> {
     let mut due = Vec::new();
-    for task in seen.retiring.iter().filter(|task| !memory.has_drained(task)) {
+    for task in seen.retiring {
         let planned = seen.fresh.all_drains().iter().find(|drain| drain.is_of(&task.address, &task.name));
-        if planned.is_some_and(|drain| !drain.after.iter().any(|index| left.contains(index))) {
+        let Some(drain) = planned else { continue };
+        let is_needed = !memory.has_drained(task) || memory.has_filled_again(task, drain);
+        if is_needed && !drain.after.iter().any(|index| left.contains(index)) {
             due.push(task.clone());
         }
     }

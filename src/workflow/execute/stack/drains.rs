@@ -92,8 +92,7 @@ impl<C: Cloud> Drainer<'_, C> {
         run.run().await.map_err(StackError::Drain)?;
         let mut memory = self.memory.borrow_mut();
         for task in tasks {
-            memory.undrained.retain(|name| *name != task.name);
-            memory.drained.insert(task.arn.clone(), task.clone());
+            memory.note_drained(task);
         }
         Ok(())
     }
