@@ -238,3 +238,16 @@ fn the_successor_goes_back_to_the_autoscaler_when_someone_else_ends_the_drain() 
     assert_tidy(&sim, "prod");
     assert_writes_nothing(&sim, || drain(&workspace, "apply", &new, "").exits(0));
 }
+
+#[test]
+fn an_unrelated_edit_in_mid_rename_keeps_the_successor_and_its_size() {
+    let new = under_new_id(&unnamed(AL2023));
+    let (sim, workspace) = running(AL2);
+    sim.world().inject(Fault::on(Action::UpdateNodegroupConfig, Effect::Deny));
+    drain(&workspace, "apply", &new, "").exits(1);
+    sim.world().clear_faults();
+    let edited = new.with_resource("Topic: {Type: AWS::SNS::Topic}");
+    drain(&workspace, "apply", &edited, "").exits(0).stdout_has("brings the new Workers2 to 3 nodes");
+    assert_replaced(&sim, &edited);
+    assert_eq!(standing(&sim)[0].1, AUTOSCALED);
+}

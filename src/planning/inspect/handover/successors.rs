@@ -17,9 +17,8 @@ pub(super) fn successors_of_removed(diffs: &[&Diff], stack: &StackInputs, deploy
     let created: Vec<&Diff> = diffs.iter().copied().filter(|diff| diff.presence == Presence::Created).collect();
     let mut successors = if removed.len() == created.len() { pair(&removed, &created) } else { Successors::new() };
     for old in &removed {
-        let noted = stack.earlier_deployment.as_ref().and_then(|marker| marker.successors.get(&old.address.local()));
-        if let Some(noted) = noted {
-            successors.insert(old.address.clone(), noted.iter().map(|local| local.within(&stack.id)).collect());
+        if let Some(noted) = deployed.and_then(|marker| noted_successors(old, marker, diffs, stack)) {
+            successors.insert(old.address.clone(), noted);
         }
         let candidates = created.iter().filter(|new| may_succeed(old, new));
         successors.entry(old.address.clone()).or_insert(candidates.map(|new| new.address.clone()).collect());
@@ -28,6 +27,15 @@ pub(super) fn successors_of_removed(diffs: &[&Diff], stack: &StackInputs, deploy
         successors.remove(spare);
     }
     successors
+}
+
+/// Those that an earlier deployment made for `old`. The user may have edited the template since, and removed them.
+fn noted_successors(old: &Diff, deployed: &Marker, diffs: &[&Diff], stack: &StackInputs) -> Option<Vec<Address>> {
+    let noted = deployed.successors.get(&old.address.local())?;
+    let staying =
+        diffs.iter().filter(|diff| diff.presence != Presence::Deleted && noted.contains(&diff.address.local()));
+    let addresses: Vec<Address> = staying.map(|diff| diff.address.clone()).collect();
+    if addresses.is_empty() && stack.earlier_deployment.is_none() { None } else { Some(addresses) }
 }
 
 /// A nodegroup that an earlier edit brought in as a successor may go too. Both were sized for the same pods, so this gives
