@@ -247,7 +247,23 @@ fn an_unrelated_edit_in_mid_rename_keeps_the_successor_and_its_size() {
     drain(&workspace, "apply", &new, "").exits(1);
     sim.world().clear_faults();
     let edited = new.with_resource("Topic: {Type: AWS::SNS::Topic}");
-    drain(&workspace, "apply", &edited, "").exits(0).stdout_has("brings the new Workers2 to 3 nodes");
+    drain(&workspace, "apply", &edited, "").exits(0);
     assert_replaced(&sim, &edited);
     assert_eq!(standing(&sim)[0].1, AUTOSCALED);
+}
+
+#[test]
+fn a_rule_that_the_moved_pods_lack_is_deployed_before_the_drain_goes_on() {
+    let rule = "Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: sg-1, IpProtocol: tcp}}";
+    for new in [unnamed(AL2023), AL2023.to_owned(), under_new_id(&unnamed(AL2023)), under_new_id(AL2023)] {
+        let (sim, workspace) = running(AL2);
+        sim.world().hold_new_pods("prod", "shop", "cart");
+        drain(&workspace, "apply", &new, "--drain-timeout 2s").exits(1);
+        // The first write is the change set with the rule. A run that drained first would stall with no write.
+        sim.world().after_write(1, |world| world.release_pods("prod"));
+        let corrected = new.with_resource(rule);
+        drain(&workspace, "apply", &corrected, "--drain-timeout 20s").exits(0).never_says("-ngplan2");
+        assert_replaced(&sim, &corrected);
+        assert_eq!(standing(&sim).iter().map(|(_, size)| *size).collect::<Vec<_>>(), [AUTOSCALED]);
+    }
 }

@@ -47,7 +47,7 @@ pub(super) fn of_stack(diffs: &[&Diff], retirements: &[Retirement]) -> Vec<Detou
     let mut detours = Vec::new();
     for diff in diffs.iter().filter(|diff| diff.presence == Presence::Created || diff.is_replaced()) {
         let Some(holder) = retirements.iter().find_map(|old| as_holder(old, diff, diffs)) else { continue };
-        let can_wait = is_second_move(diff) && matches!(holder, NameHolder::Removed);
+        let can_wait = is_second_move(diff) && matches!(holder, NameHolder::Removed | NameHolder::LeftOver);
         let temporary_name = if can_wait { None } else { Some(temporary_name(diff, retirements)) };
         detours.push(Detour { address: diff.address.clone(), holder, temporary_name });
     }

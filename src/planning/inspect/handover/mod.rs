@@ -2,6 +2,7 @@
 //! stack until then.
 
 mod attachments;
+mod corrections;
 mod detours;
 mod kept;
 mod needs;
@@ -60,9 +61,11 @@ impl Handover {
             let native = diffs.iter().filter(|diff| diff.address.stack == stack.id && diff.custom().is_none());
             let own: Vec<&Diff> = native.collect();
             let marker = old.app.root(&stack.id).and_then(|root| Marker::of(&root.template));
-            let retirements = retirements::of_stack(&own, stack, marker.as_ref(), context);
+            let mut retirements = retirements::of_stack(&own, stack, marker.as_ref(), context);
+            let corrected = corrections::corrected_successors(new, stack, marker.as_ref(), &own, &retirements);
+            retirements.iter_mut().for_each(|retirement| retirement.await_any_of(&corrected));
             findings.extend(obstacles::still_drained(&own, marker.as_ref()));
-            let arrivals = retirements::arrivals(&own, &retirements);
+            let arrivals = retirements::arrivals(&own, &retirements, &corrected);
             findings.extend(obstacles::findings(new, &own, &retirements));
             if !arrivals.is_empty() {
                 let needs = needs::of_stack(old, new, &stack.id, &own, &retirements);

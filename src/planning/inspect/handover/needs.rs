@@ -16,7 +16,7 @@ use crate::planning::inspect::Diff;
 use crate::planning::inspect::other_resources::{is_unseen, survives};
 
 /// Running nodes cannot do without those of these that their nodegroup refers to.
-const VITAL_TYPES: [&str; 5] =
+pub(super) const VITAL_TYPES: [&str; 5] =
     ["AWS::IAM::Role", "AWS::IAM::ManagedPolicy", "AWS::EC2::SecurityGroup", "AWS::EC2::Subnet", LAUNCH_TEMPLATE];
 
 const CDK_MANIFEST: &str = "Custom::AWSCDK-EKS-KubernetesResource";

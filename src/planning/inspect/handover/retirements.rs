@@ -53,6 +53,12 @@ impl Retirement {
     pub fn is_yet_to_be_replaced(&self) -> bool {
         matches!(self.departure, Departure::Replaced { .. })
     }
+
+    pub(super) fn await_any_of(&mut self, corrected: &[Address]) {
+        if let Departure::LeftOver { awaits_change } = &mut self.departure {
+            *awaits_change |= self.successors.iter().any(|successor| corrected.contains(successor));
+        }
+    }
 }
 
 /// `diffs` are those of the stack's own nodegroups.
@@ -165,7 +171,7 @@ pub(super) fn changes_to_nodes(diff: &Diff) -> Vec<Property> {
 }
 
 /// Empty if no drain has a deployment to wait for, or anything to be kept for it.
-pub(super) fn arrivals(diffs: &[&Diff], retirements: &[Retirement]) -> Vec<Arrival> {
+pub(super) fn arrivals(diffs: &[&Diff], retirements: &[Retirement], corrected: &[Address]) -> Vec<Arrival> {
     let has_removal = retirements.iter().any(|it| it.departure == Departure::Removed);
     let mut arrivals = Vec::new();
     for diff in diffs {
@@ -177,7 +183,7 @@ pub(super) fn arrivals(diffs: &[&Diff], retirements: &[Retirement]) -> Vec<Arriv
             continue;
         } else if diff.is_replaced() && !is_second_move(diff) {
             diff.edits_of(Kind::Replacement).map(|edit| edit.property().clone()).collect()
-        } else if is_awaited {
+        } else if is_awaited || corrected.contains(&diff.address) {
             changes_to_nodes(diff)
         } else if may_be_replaced || (has_removal && diff.presence == Presence::Created) {
             Vec::new()
