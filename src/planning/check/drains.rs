@@ -5,7 +5,7 @@ use super::identity::name_collision;
 use super::listed::listed;
 use super::sizes::max_size;
 use crate::model::plan::{AfterDrain, Code, Finding, Nodes, Plan, Severity, advice};
-use crate::planning::inspect::Inspection;
+use crate::planning::inspect::{Handover, Inspection};
 
 pub fn undrained_removal(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     let diff = facts.diff;
@@ -43,6 +43,16 @@ pub fn successors_too_small(inspection: &Inspection, plan: &Plan) -> Vec<Finding
                 format!("{address} needs {size} nodes to take the place of the old ones, and its MaxSize is {most}");
             let finding = Finding::on(Severity::error_if(drain.certain), Code::ScaleIn, &address, message);
             findings.push(finding.help(format!("raise MaxSize to {size}, or accept this if the pods fit on fewer")));
+        }
+    }
+    findings
+}
+
+pub fn losses_before_drains(handover: &Handover, plan: &Plan) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (stack, losses) in &handover.losses_in_other_stacks {
+        if plan.all_drains().iter().any(|drain| drain.address.stack == *stack && !drain.after.is_empty()) {
+            findings.extend(losses.iter().cloned());
         }
     }
     findings

@@ -62,6 +62,9 @@ pub fn findings(inspection: &Inspection, plan: &Plan, imports: &[Import], purpos
     }
     findings.extend(inspection.upgrades.iter().filter_map(control_plane::impossible_move));
     if plan.drains.is_some() {
+        if let Some(handover) = &inspection.handover {
+            findings.extend(drains::losses_before_drains(handover, plan));
+        }
         findings.extend(drains::successors_too_small(inspection, plan));
         findings.extend(drains::drains_planned(plan));
     } else {

@@ -114,3 +114,37 @@ fn pods_that_come_back_while_another_stack_deploys_are_not_killed() {
         .stderr_has("keeps coming back");
     assert_no_outage(&sim, "prod");
 }
+
+/// Each app is a list of stack names with their templates.
+fn plan_of_apps(old: &[(&str, &str)], new: &[(&str, &str)]) -> Run {
+    let workspace = Workspace::offline();
+    for (folder, stacks) in [("old", old), ("new", new)] {
+        for (name, template) in stacks {
+            workspace.write(&format!("{folder}/{name}.yaml"), template);
+        }
+    }
+    workspace.run("plan new --from old --drain")
+}
+
+const NO_NODEGROUP: &str = "Resources:\n  Topic: {Type: AWS::SNS::Topic}\n";
+
+#[test]
+fn another_stack_may_not_take_the_old_nodes_access_away_before_their_drain() {
+    let entry = |role: &str| {
+        NO_NODEGROUP.with_resource(&format!(
+            "Entry: {{Type: AWS::EKS::AccessEntry, Properties: {{ClusterName: prod, PrincipalArn: \
+             'arn:aws:iam::111122223333:role/{role}'}}}}"
+        ))
+    };
+    let (of_nodes, of_others) = (entry("nodes"), entry("admins"));
+    let successor = unnamed(AL2).edit("role/nodes", "role/newer");
+    let old = [("Access", &*of_nodes), ("Nodes", AL2)];
+    let replaced = [("Access", NO_NODEGROUP), ("Nodes", &successor)];
+    let moved = [("Access", NO_NODEGROUP), ("Nodes", NO_NODEGROUP), ("Pool", &successor)];
+    for new in [&replaced[..], &moved] {
+        plan_of_apps(&old, new).exits(3).finds("error cannot-hold").stdout_has("Entry has to stay");
+        plan_of_apps(&[("Access", &of_others), ("Nodes", AL2)], new).exits(0);
+    }
+    // With nothing new to come up, the drain is first.
+    plan_of_apps(&old, &[("Access", NO_NODEGROUP), ("Nodes", NO_NODEGROUP)]).exits(0);
+}

@@ -59,6 +59,11 @@ impl OldNodes {
         Self { identifiers, leave_a_subnet }
     }
 
+    pub fn are_named_by(&self, attachment: &Resource<'_>) -> bool {
+        let values = leaves(&attachment.properties());
+        self.identifiers.iter().any(|identifier| contains(&values, identifier))
+    }
+
     /// `old` and `new` are one attachment on the two sides.
     pub fn lose(&self, old: &Resource<'_>, new: &Resource<'_>) -> bool {
         let (before, after) = (leaves(&old.properties()), leaves(&new.properties()));

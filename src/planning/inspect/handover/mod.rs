@@ -34,6 +34,9 @@ pub struct Handover {
     /// The resources that stay as they are deployed until the drains that wait for a deployment are over. An offline
     /// plan may not know the definition of one.
     pub kept: BTreeMap<Address, Option<Node>>,
+    /// What other stacks take away from the nodes that a stack removes, where it brings none itself. That matters only
+    /// if their drain has to wait for a deployment, which is not known until the stacks are ordered.
+    pub losses_in_other_stacks: BTreeMap<StackId, Vec<Finding>>,
     /// The nodegroups that have their stack's mark, although they are in the stack and are not to be replaced.
     pub needlessly_marked: Vec<(StackId, Live)>,
 }
@@ -71,6 +74,10 @@ impl Handover {
                 let needs = needs::of_stack(old, new, &stack.id, &own, &retirements);
                 findings.extend(needs.findings);
                 kept.extend(needs.kept);
+            } else if retirements.iter().any(|retirement| retirement.departure == Departure::Removed) {
+                let mut losses = needs::of_stack(old, new, &stack.id, &own, &retirements).findings;
+                losses.retain(|finding| finding.stack != stack.id);
+                handover.losses_in_other_stacks.insert(stack.id.clone(), losses);
             }
             handover.detours.extend(detours::of_stack(&own, &retirements));
             handover.needlessly_marked.extend(needlessly_marked(&own, &retirements, context));

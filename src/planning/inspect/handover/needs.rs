@@ -48,10 +48,15 @@ pub(super) fn of_stack<'a>(
     let loses_a_role = diffs.iter().any(|diff| loses_its_role(diff, retirements));
     let old_nodes = OldNodes::of(&used, new);
     for resource in old.resources() {
-        // Which nodes a removed attachment serves cannot always be told from a template, so each is kept.
+        // Which nodes a removed attachment serves cannot always be told from a template, so each of their stack is kept.
         let is_attachment = is_attachment(&resource);
         let unmaps_a_role = loses_a_role && is_aws_auth(&resource) && !stays_the_same(new, &resource);
-        if unmaps_a_role || (is_attachment && is_removed(&resource) && resource.address().stack == *stack) {
+        let may_serve_them = || {
+            resource.address().stack == *stack
+                || old_nodes.are_named_by(&resource)
+                || !served(old, &resource, &used).is_empty()
+        };
+        if unmaps_a_role || (is_attachment && is_removed(&resource) && may_serve_them()) {
             wanted.push(resource);
         } else if is_attachment && let Some(vital) = lets_go_of(old, new, &resource, &used) {
             findings.push(cannot_keep(&resource.address(), &format!("the deployment takes it away from {vital}")));
@@ -106,9 +111,14 @@ fn stays_the_same(new: &Side<'_>, old: &Resource<'_>) -> bool {
 fn lets_go_of(old: &Side<'_>, new: &Side<'_>, attachment: &Resource<'_>, used: &[Resource<'_>]) -> Option<Address> {
     let still_served: Vec<Address> =
         inputs(new, &new.resource(&attachment.key())?).iter().map(Resource::address).collect();
+    served(old, attachment, used).into_iter().find(|address| !still_served.contains(address))
+}
+
+/// The vital resources of the old nodes that an attachment refers to.
+fn served(old: &Side<'_>, attachment: &Resource<'_>, used: &[Resource<'_>]) -> Vec<Address> {
     let mut served = inputs(old, attachment);
     served.retain(|it| VITAL_TYPES.contains(&it.type_name()) && used.iter().any(|used| used.key() == it.key()));
-    served.iter().map(Resource::address).find(|address| !still_served.contains(address))
+    served.iter().map(Resource::address).collect()
 }
 
 /// It does not go on through a cluster, or through the outputs of a nested stack, since much that those use is no
