@@ -171,7 +171,7 @@ pub fn entry(code: Code) -> Entry {
         ),
         Code::CannotHold => (
             "error",
-            "A property has to be held, and ngplan cannot write its value: a transform generates the nodegroup, or the value is NoEcho or not known.",
+            "A property has to be held, and ngplan cannot write its value: a transform generates the nodegroup, or the value is NoEcho or not known. Or something has to outlast a drain, and cannot be kept that long.",
             "Make the listed deployments by hand, or write the nodegroup out in the template.",
             OWN,
         ),

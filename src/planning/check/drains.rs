@@ -5,7 +5,7 @@ use super::identity::name_collision;
 use super::listed::listed;
 use super::sizes::max_size;
 use crate::model::plan::{AfterDrain, Code, Finding, Nodes, Plan, Severity, advice};
-use crate::planning::inspect::{Handover, Inspection};
+use crate::planning::inspect::{Diff, Handover, Inspection};
 
 pub fn undrained_removal(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     let diff = facts.diff;
@@ -53,6 +53,27 @@ pub fn losses_before_drains(handover: &Handover, plan: &Plan) -> Vec<Finding> {
     for (stack, losses) in &handover.losses_in_other_stacks {
         if plan.all_drains().iter().any(|drain| drain.address.stack == *stack && !drain.after.is_empty()) {
             findings.extend(losses.iter().cloned());
+        }
+    }
+    findings
+}
+
+/// The stack that a nodegroup moves to may need a new value from the one that it leaves, and so has to deploy after it.
+pub fn successors_too_late(inspection: &Inspection, handover: &Handover, plan: &Plan) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for old in &handover.retirements {
+        let Some(drain) = plan.all_drains().iter().find(|drain| drain.address == old.address) else { continue };
+        let is_too_late = |new: &&Diff| {
+            let creating = plan.deployments.iter().position(|deployment| deployment.stack == new.address.stack);
+            creating.zip(drain.before).is_some_and(|(creating, removing)| creating > removing)
+        };
+        if let Some(new) = inspection.diffs.iter().filter(|diff| old.may_move_to(diff)).find(is_too_late) {
+            let message = format!(
+                "{} would be drained before {} of {} exists, because that stack has to deploy after the removal",
+                old.address, new.address, new.address.stack.name
+            );
+            let finding = Finding::on(Severity::Error, Code::CannotHold, &old.address, message);
+            findings.push(finding.help(advice::DRAIN_BY_HAND));
         }
     }
     findings

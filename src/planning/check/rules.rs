@@ -64,6 +64,7 @@ pub fn findings(inspection: &Inspection, plan: &Plan, imports: &[Import], purpos
     if plan.drains.is_some() {
         if let Some(handover) = &inspection.handover {
             findings.extend(drains::losses_before_drains(handover, plan));
+            findings.extend(drains::successors_too_late(inspection, handover, plan));
         }
         findings.extend(drains::successors_too_small(inspection, plan));
         findings.extend(drains::drains_planned(plan));

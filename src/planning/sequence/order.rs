@@ -9,7 +9,7 @@ use petgraph::graphmap::DiGraphMap;
 use super::exports::{Import, Remedy};
 use super::schedule::Schedule;
 use crate::model::plan::{Deployment, Kind, StackId};
-use crate::planning::inspect::{Departure, Inspection, Presence};
+use crate::planning::inspect::Inspection;
 
 /// One deployment. A stack with nothing to deploy still has one node, so that an order can pass through it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -139,19 +139,13 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// A nodegroup that moves to another stack has its successor there.
+    /// A nodegroup that moves to another stack has its successor there. A rule reports a move that cannot be ordered.
     fn put_creations_before_drained_removals(&mut self, inspection: &Inspection) {
         let Some(handover) = &inspection.handover else { return };
-        for removed in handover.retirements.iter().filter(|it| it.departure == Departure::Removed) {
-            let cluster = removed.name().map(|name| &name.cluster);
-            for created in inspection.diffs.iter().filter(|diff| diff.presence == Presence::Created) {
-                let (from, to) = (&removed.address.stack, &created.address.stack);
-                let may_take_pods = from != to
-                    && from.may_share_environment(to)
-                    && cluster.is_none_or(|cluster| created.may_be_in_cluster(cluster));
-                if removed.successors.is_empty()
-                    && may_take_pods
-                    && let Some(Dependency { producer, consumer }) = self.dependency(to, from)
+        for removed in &handover.retirements {
+            for created in inspection.diffs.iter().filter(|diff| removed.may_move_to(diff)) {
+                if let Some(Dependency { producer, consumer }) =
+                    self.dependency(&created.address.stack, &removed.address.stack)
                     && let Some(bridges) = self.schedules[consumer].bridges()
                 {
                     let removal = Node { stack: consumer, slot: bridges.slot_of_removals() };

@@ -105,13 +105,15 @@ fn pods_that_come_back_while_another_stack_deploys_are_not_killed() {
         .write("app/Nodes.yaml", &old[..old.find("  Workers:").unwrap()])
         .write("app/Alerts.yaml", "Resources: {Topic: {Type: AWS::SNS::Topic}}");
     workspace.run("prepare app --drain --yes").exits(0);
-    let agent = workload("agent", 1).toleration(ngplan_sim::Toleration::everything()).on("workers");
+    let job = WorkloadSeed::job("shop", "audit")
+        .toleration(ngplan_sim::Toleration::everything())
+        .node_selector("eks.amazonaws.com/nodegroup", "workers");
     // The nodes are empty, so the first write is the change set of Alerts.
-    sim.world().after_write(1, |world| world.add_workload("prod", agent));
+    sim.world().after_write(1, |world| world.add_workload("prod", job));
     workspace
-        .run("apply app --drain --yes --max-parallel 1 --drain-timeout 3s")
+        .run("apply app --drain --yes --max-parallel 1 --drain-timeout 2s")
         .exits(1)
-        .stderr_has("keeps coming back");
+        .stderr_has("of Job audit has not finished");
     assert_no_outage(&sim, "prod");
 }
 
@@ -142,9 +144,18 @@ fn another_stack_may_not_take_the_old_nodes_access_away_before_their_drain() {
     let replaced = [("Access", NO_NODEGROUP), ("Nodes", &successor)];
     let moved = [("Access", NO_NODEGROUP), ("Nodes", NO_NODEGROUP), ("Pool", &successor)];
     for new in [&replaced[..], &moved] {
-        plan_of_apps(&old, new).exits(3).finds("error cannot-hold").stdout_has("Entry has to stay");
+        plan_of_apps(&old, new).exits(3).stdout_has("error[cannot-hold]: Entry has to stay");
         plan_of_apps(&[("Access", &of_others), ("Nodes", AL2)], new).exits(0);
     }
     // With nothing new to come up, the drain is first.
     plan_of_apps(&old, &[("Access", NO_NODEGROUP), ("Nodes", NO_NODEGROUP)]).exits(0);
+}
+
+#[test]
+fn a_move_to_a_stack_that_can_only_deploy_afterwards_blocks() {
+    let exporting = format!("{NO_NODEGROUP}Outputs: {{Role: {{Value: role, Export: {{Name: role}}}}}}\n");
+    let importing = unnamed(AL2).edit("!Ref NodeRole", "!ImportValue role");
+    plan_of_apps(&[("Nodes", AL2)], &[("Nodes", &exporting), ("Pool", &importing)])
+        .exits(3)
+        .stdout_has("error[cannot-hold]: Workers would be drained before Workers of Pool exists");
 }

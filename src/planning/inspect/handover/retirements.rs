@@ -54,6 +54,17 @@ impl Retirement {
         matches!(self.departure, Departure::Replaced { .. })
     }
 
+    /// Whether it is removed with no successor in its own stack, and `other` is new in another stack and its cluster.
+    pub fn may_move_to(&self, other: &Diff) -> bool {
+        let (from, to) = (&self.address.stack, &other.address.stack);
+        self.departure == Departure::Removed
+            && self.successors.is_empty()
+            && other.presence == Presence::Created
+            && from != to
+            && from.may_share_environment(to)
+            && self.name().is_none_or(|name| other.may_be_in_cluster(&name.cluster))
+    }
+
     pub(super) fn await_any_of(&mut self, corrected: &[Address]) {
         if let Departure::LeftOver { awaits_change } = &mut self.departure {
             *awaits_change |= self.successors.iter().any(|successor| corrected.contains(successor));
