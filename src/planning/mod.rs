@@ -11,6 +11,7 @@ pub mod inspect;
 pub mod next;
 mod planner;
 pub mod readiness;
+mod roll;
 pub mod sequence;
 
 #[cfg(feature = "cli")]

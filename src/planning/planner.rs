@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::check::{self, Purpose};
 use super::inspect::{ClusterUpgrade, Diff, Inspection, Presence};
+use super::roll::roll;
 use super::sequence::{Sequence, Steps, Strategy};
 use crate::model::nodegroup::{Goal, Reading, Settings};
-use crate::model::plan::{Call, Code, ControlPlane, Nodegroup, Nodes, Plan, Request, Roll, Route, Source};
+use crate::model::plan::{Code, ControlPlane, Nodegroup, Nodes, Plan, Route, Source};
 
 #[derive(Clone, Default)]
 pub struct Policy {
@@ -104,41 +105,6 @@ fn observed(diff: &Diff, direct_goal: Option<&Goal>) -> Option<Settings> {
         observed.scaling_config = None;
     }
     Some(observed)
-}
-
-fn roll(diff: &Diff, calls: &[Call]) -> Option<Roll> {
-    for call in calls {
-        if let Request::UpdateNodegroupVersion(request) = &call.request {
-            let nodes = diff.live_nodegroup().and_then(|reading| reading.settled_size());
-            return Some(Roll {
-                nodes,
-                at_once: nodes_at_once(diff, nodes),
-                extra_nodes: extra_nodes(diff, nodes),
-                forced: request.force,
-                minutes: nodes.map(|nodes| diff.roll_minutes(nodes)),
-            });
-        }
-    }
-    None
-}
-
-fn nodes_at_once(diff: &Diff, live_size: Option<i32>) -> Option<i32> {
-    let config = diff.update_config();
-    match live_size {
-        Some(size) => Some(config.nodes_at_once(size).min(size)),
-        None if config.max_unavailable_percentage.is_some() => None,
-        None => Some(config.nodes_at_once(0)),
-    }
-}
-
-/// It takes each subnet to be in a zone of its own. A live plan corrects that once it has read the subnets.
-fn extra_nodes(diff: &Diff, live_size: Option<i32>) -> Option<i32> {
-    let subnets = match diff.live_nodegroup() {
-        Some(reading) => reading.live.placement.subnets.as_ref()?.len(),
-        None => diff.new.field("Subnets").as_list()?.len(),
-    };
-    let size = live_size.or(diff.to.scaling().desired_size).unwrap_or(1);
-    Some(diff.update_config().extra_nodes(size, subnets))
 }
 
 fn control_plane(upgrade: &ClusterUpgrade) -> ControlPlane {

@@ -234,3 +234,33 @@ fn the_next_step_is_a_whole_command_without_its_secrets() {
     let own = nodes(&with_token(AFTER)).tag("team", "a b").parameter("Token", "hunter2");
     sim.deploy(&own).assert_succeeded();
 }
+
+#[test]
+fn a_roll_is_counted_at_the_size_and_the_pace_that_it_has_by_then() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    let update =
+        |flags: &str| workspace.run(&format!("update --cluster-name prod --nodegroup-name workers {flags}")).exits(0);
+    update("--min-size 0 --desired-size 0 --max-unavailable 5 --yes");
+    sim.wait_until_settled();
+    let roll = "--release-version latest --dry-run";
+    assert_snapshot!(verdict(&update(&format!("--desired-size 10 {roll}"))), @r"
+    10 nodes go in 1 nodegroup (rolled).
+    At most 5 nodes at once. It takes about 30 min in all.
+    Cannot be undone: a roll, which nothing stops once it has begun.
+    ");
+    update("--desired-size 10 --yes");
+    sim.wait_until_settled();
+    update(&format!("--max-unavailable 1 {roll}")).stdout_has("At most 1 node at once");
+    update(&format!("--max-unavailable 1 --order version-first {roll}")).stdout_has("At most 5 nodes at once");
+}
+
+#[test]
+fn a_pace_that_is_not_known_is_not_given() {
+    let with_pace = |template: &str| {
+        template.with_parameter("Pace: {Type: Number}").edit(
+            "      NodegroupName: workers\n",
+            "      NodegroupName: workers\n      UpdateConfig: {MaxUnavailable: !Ref Pace}\n",
+        )
+    };
+    offline(&with_pace(BEFORE), &with_pace(AFTER), "").stdout_has("At most 1 nodegroup at once");
+}

@@ -28,7 +28,7 @@ pub struct Loss {
 impl Loss {
     /// A loss that is certain comes before a graver one that is only possible.
     pub fn of(nodegroup: &Nodegroup) -> Option<Self> {
-        let of_all = |fate, is_certain| Self { fate, is_certain, nodes: nodegroup.size };
+        let of_all = |fate, is_certain| Self { fate, is_certain, nodes: nodegroup.largest_size() };
         let mut losses = Vec::new();
         match nodegroup.nodes {
             Nodes::Deleted => losses.push(of_all(Fate::Deleted, nodegroup.certain)),
@@ -157,7 +157,7 @@ fn lasting_effects(plan: &Plan, detail: Detail) -> Vec<String> {
             effects.push(format!("{what} {}", detail.list(&names)));
         }
     }
-    if plan.nodegroups.iter().any(|nodegroup| nodegroup.nodes == Nodes::Rolled && nodegroup.size != Some(0)) {
+    if plan.nodegroups.iter().any(|nodegroup| nodegroup.nodes == Nodes::Rolled && nodegroup.largest_size() != Some(0)) {
         effects.push("a roll, which nothing stops once it has begun".into());
     }
     effects

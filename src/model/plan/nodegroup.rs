@@ -67,7 +67,7 @@ pub enum Nodes {
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Roll {
-    /// The live size, when it was read.
+    /// Its size when it rolls, if the live size was read.
     pub nodes: Option<i32>,
     /// The most nodes that EKS takes out at once, when that is known.
     pub at_once: Option<i32>,
@@ -118,6 +118,11 @@ impl Nodegroup {
         let mut version_changes = self.changes.iter().filter(|change| change.kind == Kind::Version).peekable();
         let has_certain_cause = version_changes.peek().is_none() || version_changes.any(|change| change.certain);
         self.nodes == Nodes::Rolled && has_certain_cause
+    }
+
+    /// The most nodes that it has before or during its roll, which may follow a resize.
+    pub fn largest_size(&self) -> Option<i32> {
+        self.size.max(self.roll.as_ref().and_then(|roll| roll.nodes))
     }
 
     /// How many nodes a scale-in takes, if both sizes are known.

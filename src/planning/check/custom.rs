@@ -6,6 +6,7 @@ use super::sizes::declared_size;
 use crate::model::nodegroup::Property;
 use crate::model::plan::{Address, Code, Finding};
 use crate::planning::inspect::Edit;
+use crate::planning::roll::config_of_roll;
 
 /// Properties that a deployment changes on a native nodegroup, and that a custom resource sets too.
 struct Contested<'a> {
@@ -57,7 +58,7 @@ pub fn roll_outlasts_timeout(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     let allowed = custom.timeout.as_secs().div_ceil(60);
     let estimate = match roll.nodes.or_else(|| largest_size(facts, custom.native.as_ref())) {
         Some(nodes) => {
-            let minutes = facts.diff.roll_minutes(nodes);
+            let minutes = config_of_roll(facts.diff, &facts.planned.calls).roll_minutes(nodes);
             if u64::from(minutes.unsigned_abs()) < allowed {
                 return None;
             }

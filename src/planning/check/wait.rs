@@ -9,6 +9,7 @@ use super::purpose::Purpose;
 use super::sizes::declared_size;
 use crate::model::plan::{Address, Code, Finding, Nodegroup, Plan, Route, Severity, advice};
 use crate::planning::inspect::{Diff, Inspection};
+use crate::planning::roll::config_of_roll;
 
 /// `aws cloudformation deploy` and `sam deploy` ask 120 times, 30 seconds apart.
 const MINUTES_WAITED: i32 = 60;
@@ -25,7 +26,7 @@ pub fn rolls_outlast_wait(inspection: &Inspection, plan: &Plan, purpose: Purpose
         let planned = &plan.nodegroups[index];
         let start = diff.depends_on.iter().filter_map(|other| ends.get(other).copied()).max().unwrap_or(0);
         let nodes = if is_roll_left_to_user(plan, planned) { size(diff, planned) } else { None };
-        let minutes = nodes.map_or(0, |nodes| diff.roll_minutes(nodes));
+        let minutes = nodes.map_or(0, |nodes| config_of_roll(diff, &planned.calls).roll_minutes(nodes));
         let end = start.saturating_add(minutes);
         ends.insert(&diff.address, end);
         // Of a row of short rolls, only the one that passes the limit is named.
@@ -33,14 +34,13 @@ pub fn rolls_outlast_wait(inspection: &Inspection, plan: &Plan, purpose: Purpose
         if let Some(nodes) = nodes
             && (passes_limit || minutes > MINUTES_WAITED)
         {
-            findings.push(finding(diff, nodes, start));
+            findings.push(finding(diff, nodes, minutes, start));
         }
     }
     findings
 }
 
-fn finding(diff: &Diff, nodes: i32, start: i32) -> Finding {
-    let minutes = diff.roll_minutes(nodes);
+fn finding(diff: &Diff, nodes: i32, minutes: i32, start: i32) -> Finding {
     let mut message =
         format!("your own deployment rolls the {nodes} nodes of {} in about {minutes} minutes", diff.address);
     if start > 0 {

@@ -8,7 +8,7 @@ use super::edits::{Edit, replaces};
 use super::launch::Launch;
 use super::origin::{Custom, Origin};
 use crate::model::nodegroup::{
-    Goal, HIDDEN, LaunchTemplateVersion, NodegroupName, Property, Reading, Settings, Unreadable, UpdateConfig,
+    Goal, HIDDEN, LaunchTemplateVersion, NodegroupName, Property, Reading, Settings, Unreadable,
 };
 use crate::model::plan::{Address, Classification, Kind, classify};
 use crate::model::template::value::Value;
@@ -251,15 +251,6 @@ impl Diff {
         let Some(versions) = self.reading.as_ref().and_then(Reading::versions) else { return false };
         let wanted = self.goal.set.launch_template_version().and_then(LaunchTemplateVersion::number);
         wanted.is_some_and(|wanted| wanted > versions.latest)
-    }
-
-    /// The UpdateConfig by which EKS will roll it.
-    pub fn update_config(&self) -> UpdateConfig {
-        self.to.update_config.clone().or_else(|| self.current().update_config.clone()).unwrap_or_default()
-    }
-
-    pub fn roll_minutes(&self, nodes: i32) -> i32 {
-        self.update_config().roll_minutes(nodes)
     }
 
     /// Whether it is certain to be rolled, and not only possible.
