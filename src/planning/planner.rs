@@ -82,7 +82,7 @@ fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection) -
         nodes,
         size: diff.reading.as_ref().and_then(Reading::settled_size),
         roll,
-        scale_in: check::fall_in_size(diff, route),
+        scale_in: check::fall_in_size(diff, &steps.calls, route, inspection),
         name_collides: check::successor_has_its_name(diff, inspection),
         changes: diff.edits.iter().map(|edit| edit.change.clone()).collect(),
         calls: steps.calls,

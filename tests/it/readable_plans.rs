@@ -264,3 +264,17 @@ fn a_pace_that_is_not_known_is_not_given() {
     };
     offline(&with_pace(BEFORE), &with_pace(AFTER), "").stdout_has("At most 1 nodegroup at once");
 }
+
+#[test]
+fn a_size_that_cloudformation_may_reset_does_not_keep_its_nodes() {
+    let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    sim.world().autoscale("prod", "workers", 10);
+    sim.wait_until_settled();
+    let labelled = BEFORE.edit(
+        "      NodegroupName: workers\n",
+        "      NodegroupName: workers\n      Taints: [{Key: a, Effect: NO_SCHEDULE}]\n",
+    );
+    live(&workspace, &labelled, "")
+        .stdout_has("7 nodes may go in 1 nodegroup (scaled in).\nAt most 7 nodes at once.")
+        .stdout_has("may scale in from 10 nodes to 3");
+}

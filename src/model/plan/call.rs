@@ -63,6 +63,10 @@ impl Request {
 }
 
 impl Call {
+    pub fn resizes(&self) -> bool {
+        self.properties.contains(&Property::ScalingConfig)
+    }
+
     /// False for a call that CloudFormation makes during a deployment.
     pub fn is_made_by_ngplan(&self) -> bool {
         self.deployment.is_none()

@@ -84,7 +84,7 @@ pub struct Roll {
 pub struct ScaleIn {
     /// The size that it falls to, when that is known.
     pub to: Option<i32>,
-    /// False when that depends on a size that was not read.
+    /// False when that depends on a size that was not read, or on whether CloudFormation resets DesiredSize.
     pub certain: bool,
 }
 

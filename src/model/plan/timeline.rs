@@ -7,7 +7,6 @@ use std::num::NonZeroUsize;
 use super::drain::Drain;
 use super::nodegroup::{Nodegroup, Nodes};
 use super::whole::Plan;
-use crate::model::nodegroup::Property;
 
 /// Both are guesses. The second is for a successor to come up, and for EKS to give up on the old nodes' pods.
 const MINUTES_TO_UPGRADE_CONTROL_PLANE: i32 = 10;
@@ -159,9 +158,13 @@ fn losses(nodegroup: &Nodegroup, plan: &Plan) -> BTreeMap<Option<usize>, Loss> {
         {
             add(call.deployment, Loss { nodes_at_once: roll.at_once, minutes: roll.minutes });
         }
-        if nodegroup.scale_in.is_some() && call.properties.contains(&Property::ScalingConfig) {
-            add(call.deployment, Loss { nodes_at_once: nodegroup.nodes_scaled_in(), minutes: Some(0) });
-        }
+    }
+    // Without a new size, it is other config that may bring the declared size along.
+    let resize = nodegroup.calls.iter().find(|call| call.resizes());
+    if nodegroup.scale_in.is_some()
+        && let Some(call) = resize.or(nodegroup.calls.first())
+    {
+        add(call.deployment, Loss { nodes_at_once: nodegroup.nodes_scaled_in(), minutes: Some(0) });
     }
     losses
 }

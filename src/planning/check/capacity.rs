@@ -1,17 +1,13 @@
 //! Rules about sizes.
 
 use super::facts::NodegroupFacts;
-use super::outcome::settings_after;
+use super::outcome::{settings_after, size_after_reset};
 use super::sizes::{is_lowered, old_desired_size, start_size};
 use crate::model::nodegroup::{Property, Scaling, Settings};
 use crate::model::plan::{Call, Code, Finding, Kind, Severity};
 
 fn outcome(facts: &NodegroupFacts<'_>) -> Settings {
     settings_after(facts.diff, facts.plan.route)
-}
-
-fn resizes(call: &Call) -> bool {
-    call.properties.contains(&Property::ScalingConfig)
 }
 
 pub fn invalid_scaling(facts: &NodegroupFacts<'_>) -> Option<Finding> {
@@ -55,7 +51,7 @@ pub fn capacity_block_not_empty(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     }
     let calls = &facts.planned.calls;
     let roll = calls.iter().position(|call| call.request.rolls())?;
-    let is_resized_first = calls[..roll].iter().any(resizes);
+    let is_resized_first = calls[..roll].iter().any(Call::resizes);
     let sizes = if is_resized_first { outcome(facts).scaling() } else { facts.diff.current().scaling() };
     let size = sizes.desired_size?;
     if size <= 0 {
@@ -189,14 +185,8 @@ pub fn desired_size_reset(facts: &NodegroupFacts<'_>) -> Option<Finding> {
 }
 
 pub fn desired_size_drift(facts: &NodegroupFacts<'_>) -> Option<Finding> {
-    if !facts.diff.is_kept() || facts.is_direct() {
-        return None;
-    }
+    let declared = size_after_reset(facts.diff, &facts.planned.calls, facts.plan.route, facts.inspection)?;
     let live = facts.live_size()?;
-    let declared = facts.diff.from.scaling().desired_size?;
-    if live <= declared || !gets_config_with_old_size(facts) {
-        return None;
-    }
     let address = facts.address();
     let message = format!(
         "{address} has {live} nodes and declares a DesiredSize of {declared}; whether CloudFormation resets the size \
@@ -230,18 +220,4 @@ pub fn drifted_size_under_roll(facts: &NodegroupFacts<'_>) -> Option<Finding> {
         message += ", after a control-plane upgrade that cannot be undone";
     }
     Some(facts.warning(Code::DesiredSizeDrift, message).help("remove DesiredSize, which leaves the size as it is"))
-}
-
-/// Whether a deployment changes config while it still declares the old DesiredSize. The deployment that changes
-/// ScalingConfig does not count, because `scale_in` judges that one.
-fn gets_config_with_old_size(facts: &NodegroupFacts<'_>) -> bool {
-    if facts.is_half_deployed() || facts.diff.changes(&Property::ForceUpdateEnabled) {
-        return true;
-    }
-    let calls = &facts.planned.calls;
-    let mut config_calls = calls.iter().filter(|call| !call.request.rolls());
-    match calls.iter().find(|call| resizes(call)) {
-        Some(resize) => config_calls.any(|call| call.deployment < resize.deployment),
-        None => config_calls.next().is_some(),
-    }
 }

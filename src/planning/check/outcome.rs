@@ -2,8 +2,8 @@
 
 use super::sizes::is_lowered;
 use crate::model::nodegroup::{Property, Settings};
-use crate::model::plan::{Route, ScaleIn};
-use crate::planning::inspect::Diff;
+use crate::model::plan::{Call, Route, ScaleIn};
+use crate::planning::inspect::{Diff, Inspection};
 
 /// Whether ngplan or its custom resource makes the calls. Those start from live values, and CloudFormation's do not.
 pub fn is_direct(diff: &Diff, route: Route) -> bool {
@@ -28,8 +28,37 @@ pub fn settings_after(diff: &Diff, route: Route) -> Settings {
     outcome
 }
 
+/// The declared size, if it is below the live one and CloudFormation may send it along with other config.
+pub fn size_after_reset(diff: &Diff, calls: &[Call], route: Route, inspection: &Inspection) -> Option<i32> {
+    if is_direct(diff, route) {
+        return None;
+    }
+    let live = diff.live_nodegroup()?.settled_size()?;
+    let declared = diff.from.scaling().desired_size?;
+    let is_half_deployed = inspection.stack(&diff.address.stack).is_some_and(|stack| stack.is_half_deployed);
+    if declared < live && (is_half_deployed || gets_config_with_old_size(diff, calls)) { Some(declared) } else { None }
+}
+
+/// Whether a deployment changes config while it still declares the old DesiredSize. The deployment that changes
+/// ScalingConfig does not count, because it is judged by its new sizes.
+fn gets_config_with_old_size(diff: &Diff, calls: &[Call]) -> bool {
+    if diff.changes(&Property::ForceUpdateEnabled) {
+        return true;
+    }
+    let mut config_calls = calls.iter().filter(|call| !call.request.rolls());
+    match calls.iter().find(|call| call.resizes()) {
+        Some(resize) => config_calls.any(|call| call.deployment < resize.deployment),
+        None => config_calls.next().is_some(),
+    }
+}
+
 /// Any fall counts, whether the user asked for it or not.
-pub fn fall_in_size(diff: &Diff, route: Route) -> Option<ScaleIn> {
+pub fn fall_in_size(diff: &Diff, calls: &[Call], route: Route, inspection: &Inspection) -> Option<ScaleIn> {
+    fall_by_new_sizes(diff, route)
+        .or_else(|| Some(ScaleIn { to: Some(size_after_reset(diff, calls, route, inspection)?), certain: false }))
+}
+
+fn fall_by_new_sizes(diff: &Diff, route: Route) -> Option<ScaleIn> {
     if !diff.is_kept() {
         return None;
     }
