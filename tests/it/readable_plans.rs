@@ -278,3 +278,23 @@ fn a_size_that_cloudformation_may_reset_does_not_keep_its_nodes() {
         .stdout_has("7 nodes may go in 1 nodegroup (scaled in).\nAt most 7 nodes at once.")
         .stdout_has("may scale in from 10 nodes to 3");
 }
+
+#[test]
+fn a_lesser_change_hides_no_possible_loss_of_every_node() {
+    let conditional = BEFORE
+        .with_parameter("Wanted: {Type: String}")
+        .edit("Resources:\n", "Conditions: {IsWanted: !Equals [!Ref Wanted, 'yes']}\nResources:\n")
+        .edit("    Type: AWS::EKS::Nodegroup\n", "    Type: AWS::EKS::Nodegroup\n    Condition: IsWanted\n")
+        .edit(
+            "      NodegroupName: workers\n",
+            "      NodegroupName: workers\n      Taints: [{Key: a, Effect: NO_SCHEDULE}]\n",
+        );
+    offline(BEFORE, &conditional, "")
+        .stdout_has("Every node may go in 1 nodegroup (deleted).")
+        .stdout_has("may lose its nodes")
+        .never_says("keeps its nodes");
+
+    let lowered = BEFORE.edit("MinSize: 3", "MinSize: 0").edit("DesiredSize: 3", "DesiredSize: 1");
+    offline(BEFORE, &lowered.edit("NodeRole: !Ref NodeRole", "NodeRole: !ImportValue role"), "")
+        .stdout_has("Nodes go in 1 nodegroup (scaled in).\nEvery node may also go in 1 nodegroup (replaced).");
+}

@@ -46,6 +46,9 @@ fn fate_of_nodes(nodegroup: &Nodegroup) -> Vec<String> {
             if nodegroup.name_collides { "would fail on its fixed name if replaced" } else { "may replace every node" };
         clauses.push(risk.into());
     }
+    if nodegroup.may_be_deleted {
+        clauses.push("may lose its nodes".into());
+    }
     if clauses.is_empty() {
         let may_go = nodegroup.classification == Classification::None && !nodegroup.certain;
         clauses.push(if may_go { "may lose its nodes" } else { "keeps its nodes" }.into());

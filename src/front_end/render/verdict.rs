@@ -28,6 +28,18 @@ pub struct Loss {
 impl Loss {
     /// A loss that is certain comes before a graver one that is only possible.
     pub fn of(nodegroup: &Nodegroup) -> Option<Self> {
+        Self::all_of(nodegroup).first().copied()
+    }
+
+    /// A scale-in leaves nodes, so a possible loss of them all counts beside it.
+    fn counted_for(nodegroup: &Nodegroup) -> Vec<Self> {
+        let mut losses = Self::all_of(nodegroup);
+        let leaves_nodes = losses.first().is_some_and(|loss| loss.fate == Fate::ScaledIn);
+        losses.truncate(if leaves_nodes { 2 } else { 1 });
+        losses
+    }
+
+    fn all_of(nodegroup: &Nodegroup) -> Vec<Self> {
         let of_all = |fate, is_certain| Self { fate, is_certain, nodes: nodegroup.largest_size() };
         let mut losses = Vec::new();
         match nodegroup.nodes {
@@ -39,6 +51,9 @@ impl Loss {
         if nodegroup.may_be_replaced() {
             losses.push(of_all(Fate::Replaced, false));
         }
+        if nodegroup.may_be_deleted {
+            losses.push(of_all(Fate::Deleted, false));
+        }
         if let Some(scale_in) = nodegroup.scale_in {
             losses.push(Self {
                 fate: Fate::ScaledIn,
@@ -47,7 +62,8 @@ impl Loss {
             });
         }
         losses.retain(|loss| loss.nodes != Some(0));
-        losses.into_iter().min_by_key(|loss| (!loss.is_certain, loss.fate))
+        losses.sort_by_key(|loss| (!loss.is_certain, loss.fate));
+        losses
     }
 }
 
@@ -83,7 +99,7 @@ pub fn verdict(plan: &Plan, detail: Detail) -> Vec<String> {
 }
 
 fn losses(plan: &Plan) -> Vec<Loss> {
-    let mut losses: Vec<Loss> = plan.nodegroups.iter().filter_map(Loss::of).collect();
+    let mut losses: Vec<Loss> = plan.nodegroups.iter().flat_map(Loss::counted_for).collect();
     for drain in plan.all_drains().iter().filter(|drain| drain.nodes != Some(0) && is_extra(drain, plan)) {
         losses.push(Loss { fate: Fate::Drained, is_certain: drain.certain, nodes: drain.nodes });
     }
@@ -150,6 +166,7 @@ fn lasting_effects(plan: &Plan, detail: Detail) -> Vec<String> {
     let lists = [
         ("the deletion of", deleted(plan)),
         ("the replacement of", replaced(plan)),
+        ("the possible deletion of", labels(plan, |nodegroup| nodegroup.may_be_deleted)),
         ("the possible replacement of", labels(plan, Nodegroup::may_be_replaced)),
     ];
     for (what, names) in lists {

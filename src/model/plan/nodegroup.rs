@@ -33,6 +33,9 @@ pub struct Nodegroup {
     /// It is replaced or may be, and EKS would refuse the successor because it has the same name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub name_collides: bool,
+    /// It is not known to go, but a Condition that is not known may remove it, or its nested stack is out of sight.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_deleted: bool,
     pub changes: Vec<Change>,
     pub calls: Vec<Call>,
     /// What the direct route converges on.

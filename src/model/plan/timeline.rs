@@ -152,6 +152,11 @@ fn losses(nodegroup: &Nodegroup, plan: &Plan) -> BTreeMap<Option<usize>, Loss> {
     {
         add(Some(index), Loss { nodes_at_once: nodegroup.size, minutes: Some(MINUTES_TO_REPLACE) });
     }
+    if nodegroup.may_be_deleted
+        && let Some(first) = plan.deployments.iter().position(|deployment| deployment.stack == nodegroup.address.stack)
+    {
+        add(Some(first), Loss { nodes_at_once: nodegroup.size, minutes: Some(MINUTES_TO_REPLACE) });
+    }
     for call in &nodegroup.calls {
         if let Some(roll) = &nodegroup.roll
             && call.request.rolls()
