@@ -85,6 +85,7 @@ fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection) -
         scale_in: check::fall_in_size(diff, &steps.calls, route, inspection),
         name_collides: check::successor_has_its_name(diff, inspection),
         may_be_deleted: diff.presence == Presence::Stays && !diff.presence_is_certain,
+        retained: diff.outlives_removal,
         changes: diff.edits.iter().map(|edit| edit.change.clone()).collect(),
         calls: steps.calls,
         observed: observed(diff, steps.goal.as_ref()),

@@ -298,3 +298,19 @@ fn a_lesser_change_hides_no_possible_loss_of_every_node() {
     offline(BEFORE, &lowered.edit("NodeRole: !Ref NodeRole", "NodeRole: !ImportValue role"), "")
         .stdout_has("Nodes go in 1 nodegroup (scaled in).\nEvery node may also go in 1 nodegroup (replaced).");
 }
+
+#[test]
+fn what_its_policy_retains_is_not_said_to_be_deleted() {
+    let removing = |policy: &str| {
+        let old = BEFORE
+            .with_parameter("Policy: {Type: String}")
+            .with_resource(&format!("Logs: {{Type: AWS::S3::Bucket, DeletionPolicy: {policy}}}"))
+            .edit(
+                "    Type: AWS::EKS::Nodegroup\n",
+                &format!("    Type: AWS::EKS::Nodegroup\n    DeletionPolicy: {policy}\n"),
+            );
+        offline(&old, &BEFORE[..BEFORE.find("  Workers:").unwrap()], "")
+    };
+    assert_eq!(verdict(&removing("Retain").stdout_has("removes, and does not delete, Logs")), "No node goes.");
+    removing("!Ref Policy").stdout_has("Cannot be undone: the deletion of Workers, Logs.");
+}

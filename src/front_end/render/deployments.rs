@@ -6,6 +6,8 @@ use crate::model::plan::{Action, Deployment, LocalAddress, Nodegroup, Nodes, Pla
 
 /// What is lost for good is worth a second line.
 const MOST_LOSSES_NAMED: usize = 12;
+/// The verb for a resource that leaves the stack, and that its DeletionPolicy keeps.
+const LETS_GO: &str = "removes, and does not delete,";
 
 pub fn title(deployment: &Deployment, detail: Detail) -> String {
     let stack = &deployment.stack.name;
@@ -65,7 +67,7 @@ fn control_plane_upgrades(plan: &Plan, deployment: &Deployment) -> Vec<String> {
 /// The nodegroups that it replaces, creates and deletes.
 fn swaps(nodegroups: &[&Nodegroup], plan: &Plan, index: usize, detail: Detail) -> Vec<String> {
     let mut lines = Vec::new();
-    for verb in ["deletes", "replaces", "may replace", "creates"] {
+    for verb in ["deletes", "replaces", "may replace", "creates", LETS_GO] {
         let mut names = Vec::new();
         for nodegroup in nodegroups {
             if verb_of_swap(nodegroup) == Some(verb) && plan.deployment_that_swaps(nodegroup) == Some(index) {
@@ -82,6 +84,7 @@ fn swaps(nodegroups: &[&Nodegroup], plan: &Plan, index: usize, detail: Detail) -
 
 fn verb_of_swap(nodegroup: &Nodegroup) -> Option<&'static str> {
     match nodegroup.nodes {
+        Nodes::Deleted if nodegroup.retained => Some(LETS_GO),
         Nodes::Deleted => Some("deletes"),
         Nodes::Replaced => Some("replaces"),
         Nodes::Created => Some("creates"),
@@ -139,7 +142,8 @@ fn apis_called(nodegroup: &Nodegroup, deployment: usize) -> impl Iterator<Item =
 fn changes_of_other_resources(deployment: &Deployment, detail: Detail) -> Vec<String> {
     let mut lines = Vec::new();
     for action in [Action::Create, Action::Update, Action::Replace, Action::Delete] {
-        let resources = deployment.other_resources.iter().filter(|resource| resource.action == action);
+        let resources =
+            deployment.other_resources.iter().filter(|resource| resource.action == action && !resource.retained);
         let names: Vec<String> = resources.map(resource_label).collect();
         let list = match action {
             Action::Create | Action::Update => detail.list(&names),
@@ -148,6 +152,11 @@ fn changes_of_other_resources(deployment: &Deployment, detail: Detail) -> Vec<St
         if !names.is_empty() {
             lines.push(format!("{action}s {list}"));
         }
+    }
+    let retained: Vec<String> =
+        deployment.other_resources.iter().filter(|it| it.retained).map(resource_label).collect();
+    if !retained.is_empty() {
+        lines.push(format!("{LETS_GO} {}", detail.list(&retained)));
     }
     lines
 }

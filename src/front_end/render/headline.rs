@@ -36,6 +36,7 @@ fn fate_of_nodes(nodegroup: &Nodegroup) -> Vec<String> {
         (Nodes::Rolled, Some(roll)) => clauses.push(rolled(nodegroup, roll)),
         (Nodes::Replaced, _) if nodegroup.name_collides => clauses.push("fails on its fixed name".into()),
         (Nodes::Replaced, _) => clauses.push(to_all("replaces", nodegroup.size)),
+        (Nodes::Deleted, _) if nodegroup.retained => clauses.push("leaves its nodes running outside the stack".into()),
         (Nodes::Deleted, _) => clauses.push(to_all("deletes", nodegroup.size)),
         (Nodes::Created, _) => clauses.push("creates its nodes".into()),
         (Nodes::Kept | Nodes::Rolled, _) => {}

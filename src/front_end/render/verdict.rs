@@ -43,6 +43,7 @@ impl Loss {
         let of_all = |fate, is_certain| Self { fate, is_certain, nodes: nodegroup.largest_size() };
         let mut losses = Vec::new();
         match nodegroup.nodes {
+            Nodes::Deleted if nodegroup.retained => {}
             Nodes::Deleted => losses.push(of_all(Fate::Deleted, nodegroup.certain)),
             Nodes::Replaced => losses.push(of_all(Fate::Replaced, true)),
             Nodes::Rolled => losses.push(of_all(Fate::Rolled, nodegroup.certainly_rolls())),
@@ -108,7 +109,9 @@ fn losses(plan: &Plan) -> Vec<Loss> {
 
 /// Whether its nodes are none that a nodegroup of the plan loses. So it is for `ngplan drain`, and for a leftover.
 fn is_extra(drain: &Drain, plan: &Plan) -> bool {
-    let Some(name) = &drain.name else { return false };
+    let Some(name) = &drain.name else {
+        return plan.nodegroups.iter().any(|nodegroup| nodegroup.retained && nodegroup.address == drain.address);
+    };
     let is_counted = plan.nodegroups.iter().any(|it| it.name.as_ref() == Some(name) && Loss::of(it).is_some());
     let mut temporary_names = plan.deployments.iter().filter_map(|it| it.bridge.temporary_name(&drain.address));
     !is_counted && !temporary_names.any(|temporary| temporary == name.nodegroup)
@@ -186,7 +189,7 @@ fn labels(plan: &Plan, is_meant: impl Fn(&Nodegroup) -> bool) -> Vec<String> {
 
 fn deleted(plan: &Plan) -> Vec<String> {
     let leftovers = plan.all_drains().iter().filter(|drain| drain.then == AfterDrain::Delete && drain.after.is_empty());
-    let mut names = labels(plan, |nodegroup| nodegroup.nodes == Nodes::Deleted);
+    let mut names = labels(plan, |nodegroup| nodegroup.nodes == Nodes::Deleted && !nodegroup.retained);
     names.extend(leftovers.filter_map(|drain| Some(drain.name.as_ref()?.nodegroup.clone())));
     names.extend(other_resources(plan, Action::Delete));
     names
@@ -198,5 +201,5 @@ fn replaced(plan: &Plan) -> Vec<String> {
 
 fn other_resources(plan: &Plan, action: Action) -> Vec<String> {
     let resources = plan.deployments.iter().flat_map(|deployment| &deployment.other_resources);
-    resources.filter(|resource| resource.action == action).map(resource_label).collect()
+    resources.filter(|resource| resource.action == action && !resource.retained).map(resource_label).collect()
 }

@@ -63,6 +63,9 @@ pub struct OtherResource {
     #[serde(rename = "type")]
     pub type_name: String,
     pub action: Action,
+    /// It is deleted only from the stack, since its DeletionPolicy keeps it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retained: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]

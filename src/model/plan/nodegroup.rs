@@ -36,6 +36,9 @@ pub struct Nodegroup {
     /// It is not known to go, but a Condition that is not known may remove it, or its nested stack is out of sight.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_be_deleted: bool,
+    /// It leaves the stack, and its DeletionPolicy keeps it running.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retained: bool,
     pub changes: Vec<Change>,
     pub calls: Vec<Call>,
     /// What the direct route converges on.

@@ -139,7 +139,7 @@ fn depths(plan: &Plan) -> Vec<usize> {
 /// By the deployment that causes it, or by `None` if ngplan's own calls do.
 fn losses(nodegroup: &Nodegroup, plan: &Plan) -> BTreeMap<Option<usize>, Loss> {
     let mut losses = BTreeMap::<Option<usize>, Loss>::new();
-    if nodegroup.largest_size() == Some(0) {
+    if nodegroup.largest_size() == Some(0) || nodegroup.retained {
         return losses;
     }
     let mut add = |deployment, loss: Loss| {

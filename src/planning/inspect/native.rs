@@ -65,6 +65,12 @@ pub fn retains(resource: &Resource<'_>, policy: &str) -> bool {
     resource.scope.evaluate(written).shown().is_none_or(|value| value.starts_with("Retain"))
 }
 
+/// Whether a resource of the old side is known to outlive its removal, by its own policy.
+pub fn is_certainly_retained(resource: &Resource<'_>) -> bool {
+    let policy = resource.node.get("DeletionPolicy").and_then(|written| resource.scope.evaluate(written).shown());
+    policy.is_some_and(|value| value.starts_with("Retain"))
+}
+
 /// The old and the new properties, corrected by all else that is known of the nodegroup.
 fn sides(resource: &Resource<'_>, template: Option<&Resource<'_>>, facts: &NodegroupFacts<'_>) -> (Value, Value) {
     let mut old = resource.previous().as_ref().map_or_else(Value::absent, properties);

@@ -144,6 +144,7 @@ fn other_resources(stack: &Merged<'_>) -> Vec<OtherResource> {
                 _ if replacement::is_certain(stack, *views) => Action::Replace,
                 _ => Action::Update,
             },
+            retained: false,
         });
     }
     others
