@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::check::{self, Purpose};
-use super::inspect::{ClusterUpgrade, Diff, Inspection, Presence};
+use super::inspect::{ClusterUpgrade, Diff, Inspection, Presence, declared_name};
 use super::roll::roll;
 use super::sequence::{Sequence, Steps, Strategy};
-use crate::model::nodegroup::{Goal, Reading, Settings};
+use crate::model::nodegroup::{Goal, NodegroupName, Reading, Settings};
 use crate::model::plan::{Code, ControlPlane, Nodegroup, Nodes, Plan, Route, Source};
 
 #[derive(Clone, Default)]
@@ -40,7 +40,7 @@ pub fn plan(inspection: &Inspection, source: Source, policy: &Policy) -> Plan {
     let Strategy { route, order, max_parallel } = policy.strategy;
     let mut nodegroups = Vec::new();
     for (diff, steps) in inspection.diffs.iter().zip(sequence.nodegroups) {
-        nodegroups.push(nodegroup(diff, steps, route, inspection));
+        nodegroups.push(nodegroup(diff, steps, route, inspection, &source));
     }
     let mut plan = Plan {
         format_version: Plan::format_version_for(sequence.drains.as_deref()),
@@ -62,7 +62,7 @@ pub fn plan(inspection: &Inspection, source: Source, policy: &Policy) -> Plan {
     plan
 }
 
-fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection) -> Nodegroup {
+fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection, source: &Source) -> Nodegroup {
     let (classification, certain) = diff.classification();
     let roll = roll(diff, &steps.calls);
     let nodes = match diff.presence {
@@ -76,7 +76,7 @@ fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection) -
         address: diff.address.clone(),
         construct_path: diff.construct_path.clone(),
         custom_resource: diff.custom().is_some(),
-        name: if diff.has_secret_name() { None } else { diff.name.clone() },
+        name: name_to_show(diff, source),
         classification,
         certain,
         nodes,
@@ -91,6 +91,17 @@ fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection) -
         observed: observed(diff, steps.goal.as_ref()),
         goal: if route == Route::Direct { steps.goal } else { None },
     }
+}
+
+/// Against AWS, a deleted nodegroup with no name is one that EKS does not have. So only offline is its old one taken.
+fn name_to_show(diff: &Diff, source: &Source) -> Option<NodegroupName> {
+    if diff.has_secret_name() {
+        return None;
+    }
+    if diff.presence == Presence::Deleted && matches!(source, Source::Offline) {
+        return diff.name.clone().or_else(|| declared_name(&diff.old));
+    }
+    diff.name.clone()
 }
 
 /// The live values that the plan would change, so that a later run can tell whether someone else has changed them.

@@ -293,7 +293,7 @@ fn a_stack_that_goes_takes_its_exports_with_it() {
     Blocked by export-in-use.
 
     C
-      Workers   deletion, deletes every node
+      workers (Workers)   deletion, deletes every node
 
     error[export-in-use]: export X of A goes, which CloudFormation refuses while it is imported by B
         B: its new template imports it too
@@ -313,7 +313,7 @@ fn a_stack_that_goes_takes_its_exports_with_it() {
     Cannot be undone: the deletion of Workers.
 
     C
-      Workers   deletion, deletes every node
+      workers (Workers)   deletion, deletes every node
 
     warning[undrained-removal]: Workers is deleted without a drain: EKS drains all of its nodes at once, and terminates them after 5 minutes whatever the disruption budgets say
       help: to move the pods first, give `prepare` or `apply` the template, with --drain

@@ -314,3 +314,9 @@ fn what_its_policy_retains_is_not_said_to_be_deleted() {
     assert_eq!(verdict(&removing("Retain").stdout_has("removes, and does not delete, Logs")), "No node goes.");
     removing("!Ref Policy").stdout_has("Cannot be undone: the deletion of Workers, Logs.");
 }
+
+#[test]
+fn a_deleted_nodegroup_is_called_by_its_name_offline_too() {
+    let old = BEFORE.edit("  Workers:\n", "  WorkersA1B2C3D4:\n");
+    offline(&old, &BEFORE[..BEFORE.find("  Workers:").unwrap()], "").stdout_has("the deletion of workers.");
+}

@@ -184,7 +184,15 @@ fn lasting_effects(plan: &Plan, detail: Detail) -> Vec<String> {
 }
 
 fn labels(plan: &Plan, is_meant: impl Fn(&Nodegroup) -> bool) -> Vec<String> {
-    plan.nodegroups.iter().filter(|nodegroup| is_meant(nodegroup)).map(label).collect()
+    let meant = plan.nodegroups.iter().filter(|nodegroup| is_meant(nodegroup));
+    let mut labels = Vec::new();
+    for namesakes in grouped(meant, |nodegroup| label(nodegroup)) {
+        match namesakes[..] {
+            [only] => labels.push(label(only)),
+            _ => labels.extend(namesakes.iter().map(|it| format!("{} of {}", label(it), it.address.stack))),
+        }
+    }
+    labels
 }
 
 fn deleted(plan: &Plan) -> Vec<String> {

@@ -38,7 +38,7 @@ mod wanted;
 
 pub use bystanders::{Bystanders, ChangeSetListing, FirstInspection, WantedBystanders};
 pub use cluster::ClusterUpgrade;
-pub use comparison::Presence;
+pub use comparison::{Presence, declared_name};
 pub use context::{Context, Leftover, Readings, SkipReason, SkippedRead, StackFacts, Unread};
 pub use cycles::{Cycle, Dependency, cycles_in};
 pub use diff::Diff;

@@ -25,7 +25,7 @@ fn offline_it_shows_the_steps_without_the_pods() {
     Cannot be undone: the deletion of Workers.
 
     new
-      Workers              deletion, deletes every node
+      workers (Workers)    deletion, deletes every node
       workers (Workers2)   new nodegroup, creates its nodes
 
     The pods move before their nodes go. It takes 4 deployments and 2 drains.
