@@ -86,6 +86,7 @@ fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection, s
         name_collides: check::successor_has_its_name(diff, inspection),
         may_be_deleted: diff.presence == Presence::Stays && !diff.presence_is_certain,
         retained: diff.outlives_removal,
+        updating: diff.reading.as_ref().is_some_and(|reading| reading.busy),
         changes: diff.edits.iter().map(|edit| edit.change.clone()).collect(),
         calls: steps.calls,
         observed: observed(diff, steps.goal.as_ref()),

@@ -60,7 +60,7 @@ async fn read_clusters(eks: &(impl Eks + Nodegroups), names: &BTreeSet<String>) 
         }
         clusters.push(cluster);
     }
-    let has_read_nothing = clusters.iter().all(|cluster| cluster.version.is_none() && cluster.nodegroups.is_empty());
+    let has_read_nothing = clusters.iter().all(|cluster| !cluster.errors.is_empty() && cluster.nodegroups.is_empty());
     match first_error {
         Some(error) if has_read_nothing => Err(error),
         _ => Ok(clusters),

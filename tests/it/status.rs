@@ -124,7 +124,10 @@ fn a_custom_ami_and_a_release_ahead_of_ssm_are_not_behind() {
         world.add_nodegroup(NodegroupSeed::new("prod", "custom").launch_template("own", 1));
         world.add_nodegroup(NodegroupSeed::new("prod", "ahead").release_version("1.33.21-20261215"));
     });
-    workspace.run("status --fail-on ami-behind").exits(0).stdout_has("Nothing is behind or unhealthy.");
+    workspace
+        .run("status --fail-on ami-behind")
+        .exits(0)
+        .stdout_has("Nothing is behind or unhealthy. The custom AMI of 1 nodegroup is not compared.");
 }
 
 #[test]
@@ -173,4 +176,23 @@ fn a_denied_comparison_is_noted_and_fails_only_its_own_check() {
     assert_eq!(findings(&status(&workspace, "--fail-on nodegroup-unhealthy").exits(0)), ["not-checked -/-"]);
     status(&workspace, "--fail-on ami-behind").exits(1).stdout_has("ssm:GetParameters");
     status(&workspace, "--fail-on scale-in").exits(2).stderr_has("give one of ami-behind");
+}
+
+#[test]
+fn a_roll_that_may_yet_fail_gives_no_all_clear() {
+    let (sim, workspace) = started(|world| world.add_nodegroup(NodegroupSeed::new("prod", "workers")));
+    sim.world().hold_rolls();
+    let patch = "update --cluster-name prod --nodegroup-name workers --release-version latest";
+    workspace.run(&format!("{patch} --yes --timeout 3s")).exits(6);
+    workspace.run("status --fail-on ami-behind").exits(1).stdout_has("prod/workers is being updated");
+    workspace.run(&format!("{patch} --dry-run")).exits(0).stdout_has("if the running update of workers succeeds");
+}
+
+#[test]
+fn no_nodegroup_is_no_all_clear() {
+    let (_sim, workspace) = started(|_| {});
+    workspace.run("status").exits(0).stdout_has("No nodegroup was found.");
+    let (sim, workspace) = fleet();
+    sim.world().inject(Fault::on(Action::DescribeNodegroup, Effect::Deny));
+    workspace.run("status").exits(1).stderr_has("eks:DescribeNodegroup");
 }

@@ -32,7 +32,7 @@ pub struct Args {
     /// Only this cluster; repeat it for more [default: every cluster of the region]
     #[arg(long, value_name = "NAME")]
     cluster_name: Vec<String>,
-    /// Exit 4 on a finding with this code, and 1 if a failed read may hide one
+    /// Exit 4 on a finding with this code, and 1 if a failed read or a running update may hide one
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = code_of_status)]
     fail_on: Vec<Code>,
     /// The AWS region
@@ -74,8 +74,10 @@ fn require_no_match(codes: &[Code], status: &Status) -> Result<(), Report> {
         return Err(Report::new(Outcome::FailOn, format!("--fail-on matched: {}", matches.join(", "))));
     }
     match codes.iter().find(|code| status.may_hide(**code)) {
-        Some(code) => Err(Report::failed(format!("--fail-on cannot rule out {code}, because a read failed"))
-            .remedy("the findings above say which, and what it needs")),
+        Some(code) => {
+            Err(Report::failed(format!("--fail-on cannot rule out {code}, because not everything could be compared"))
+                .remedy("the findings above say what, and why"))
+        }
         None => Ok(()),
     }
 }

@@ -8,7 +8,7 @@ use super::safe_text::safe;
 use super::style::BOLD;
 use super::table;
 use super::words::count;
-use crate::model::nodegroup::ami::ImageFamily;
+use crate::model::nodegroup::ami::{CUSTOM, ImageFamily};
 use crate::model::nodegroup::release::Minor;
 use crate::model::plan::Code;
 use crate::planning::fleet::{FleetFinding, Row, Status};
@@ -54,10 +54,22 @@ fn scope(status: &Status) -> String {
 fn tally(status: &Status) -> String {
     let by_code = grouped(&status.findings, |finding| finding.code);
     if by_code.is_empty() {
-        return "Nothing is behind or unhealthy.".into();
+        return all_clear(status);
     }
     let counts: Vec<String> = by_code.iter().map(|group| format!("{} {}", group.len(), group[0].code)).collect();
     format!("Findings: {}.", counts.join(", "))
+}
+
+fn all_clear(status: &Status) -> String {
+    if status.nodegroups.is_empty() {
+        return "No nodegroup was found.".into();
+    }
+    let mut text = String::from("Nothing is behind or unhealthy.");
+    let custom = status.nodegroups.iter().filter(|row| row.ami_type.as_deref() == Some(CUSTOM)).count();
+    if custom > 0 {
+        text += &format!(" The custom AMI of {} is not compared.", count(custom, "nodegroup"));
+    }
+    text
 }
 
 fn rows(status: &Status) -> Vec<Vec<String>> {

@@ -71,7 +71,11 @@ impl Loss {
 /// The first sentence can stand alone, as a title.
 pub fn verdict(plan: &Plan, detail: Detail) -> Vec<String> {
     if words::has_nothing_to_do(plan) {
-        return vec!["Nothing to do.".into()];
+        let updating = labels(plan, |nodegroup| nodegroup.updating);
+        if updating.is_empty() {
+            return vec!["Nothing to do.".into()];
+        }
+        return vec![format!("Nothing more to do, if the running update of {} succeeds.", detail.list(&updating))];
     }
     let (certain, possible): (Vec<Loss>, Vec<Loss>) = losses(plan).into_iter().partition(|loss| loss.is_certain);
     let has_gap = plan.gaps().next().is_some() || plan.findings.iter().any(|finding| finding.code == Code::SsmNotRead);

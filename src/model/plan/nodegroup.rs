@@ -39,6 +39,9 @@ pub struct Nodegroup {
     /// It leaves the stack, and its DeletionPolicy keeps it running.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub retained: bool,
+    /// An update was running when it was read. Its live values may be those of that update, which may yet fail.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub updating: bool,
     pub changes: Vec<Change>,
     pub calls: Vec<Call>,
     /// What the direct route converges on.

@@ -168,12 +168,22 @@ pub fn unpublished_releases(rows: &[Row], facts: &FleetFacts) -> Vec<String> {
     lines
 }
 
+/// EKS may report the versions that a roll is going to, and the roll may yet fail.
+pub fn running_updates(facts: &FleetFacts) -> Vec<String> {
+    let nodegroups = facts.clusters.iter().flat_map(|cluster| &cluster.nodegroups);
+    let updating = nodegroups.filter(|live| live.status == Status::Updating);
+    updating
+        .map(|live| format!("{} is being updated, so its nodes may not have the versions shown", live.name))
+        .collect()
+}
+
 pub fn not_checked(facts: &FleetFacts, mut details: Vec<String>) -> Option<FleetFinding> {
     details.extend(facts.gaps.iter().map(|gap| format!("for {}: {}", gap.hides, gap.why)));
     if details.is_empty() {
         return None;
     }
-    let message = "some reads failed or found nothing, so findings may be missing".into();
-    let finding = warning(Code::NotChecked, message, "docs/permissions.md has the policy for `status`");
+    let message = "not everything could be compared, so findings may be missing".into();
+    let help = "run it again once no update is running; docs/permissions.md has the policy for `status`";
+    let finding = warning(Code::NotChecked, message, help);
     Some(FleetFinding { severity: Severity::Note, details, ..finding })
 }

@@ -18,7 +18,7 @@ pub struct Status {
     pub clusters: Vec<String>,
     pub nodegroups: Vec<Row>,
     pub findings: Vec<FleetFinding>,
-    /// The findings that failed reads may have kept from showing.
+    /// The findings that failed reads or running updates may have kept from showing.
     #[serde(skip)]
     hidden: Vec<Code>,
 }
@@ -71,7 +71,11 @@ pub fn status(facts: &FleetFacts) -> Status {
     if !unpublished.is_empty() {
         hidden.push(Code::AmiBehind);
     }
-    findings.extend(rules::not_checked(facts, unpublished));
+    let updating = rules::running_updates(facts);
+    if !updating.is_empty() {
+        hidden.extend([Code::AmiBehind, Code::NodesBehindCluster, Code::LaunchTemplateAhead]);
+    }
+    findings.extend(rules::not_checked(facts, [unpublished, updating].concat()));
     // What could not be read comes first, since it puts all the rest in doubt.
     findings.sort_by_key(|finding| (finding.severity, finding.code != Code::NotInspected, finding.code));
     Status {
@@ -108,7 +112,7 @@ impl Status {
         self.findings.iter().filter(|finding| finding.code == code).count()
     }
 
-    /// Whether a failed read may have kept a finding with this code from showing.
+    /// Whether a failed read or a running update may have kept a finding with this code from showing.
     pub fn may_hide(&self, code: Code) -> bool {
         self.count(Code::NotInspected) > 0 || self.hidden.contains(&code)
     }
