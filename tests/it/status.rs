@@ -196,3 +196,10 @@ fn no_nodegroup_is_no_all_clear() {
     sim.world().inject(Fault::on(Action::DescribeNodegroup, Effect::Deny));
     workspace.run("status").exits(1).stderr_has("eks:DescribeNodegroup");
 }
+
+#[test]
+fn an_al2_nodegroup_with_no_stack_is_not_told_to_edit_a_template() {
+    let (_sim, workspace) =
+        started(|world| world.add_nodegroup(NodegroupSeed::new("prod", "old").version("1.32").ami_type("AL2_x86_64")));
+    workspace.run("status").stdout_has("move the pods with `ngplan drain`").never_says("apply --drain");
+}

@@ -41,6 +41,8 @@ pub const DRAIN_BY_HAND: &str = "make two edits. First add the new nodegroup and
     under new logical ids, and deploy that. Then remove the old ones, and deploy with --drain";
 
 pub const LEAVE_AL2: &str = "change its AmiType to an AL2023 one, and deploy that with `ngplan apply --drain`";
+pub const LEAVE_AL2_BY_HAND: &str =
+    "create a nodegroup with an AL2023 AmiType, move the pods with `ngplan drain`, and delete this one";
 pub const TAKE_LATEST: &str = "to roll to it, add --release-version latest";
 
 pub const ROLL_IS_EXPECTED: &str = "--expect-roll names it";
@@ -75,7 +77,9 @@ pub enum Mend<'a> {
 impl Mend<'_> {
     pub fn in_template(self, stack: &str) -> String {
         let edit = match self {
-            Self::Version(minor) => format!("set Version to {minor}, and any ReleaseVersion to one of {minor}"),
+            Self::Version(minor) => format!(
+                "set Version to {minor} (with the CDK, by a property override), and any ReleaseVersion to one of {minor}"
+            ),
             Self::Release(release) => format!("set ReleaseVersion to {release}"),
             Self::LaunchTemplateVersion(number) => {
                 format!("have LaunchTemplate.Version follow the latest, or be {number}")

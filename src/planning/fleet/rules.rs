@@ -75,10 +75,14 @@ fn runs_al2(row: &Row) -> bool {
     row.ami_type.as_deref().and_then(ImageFamily::of_ami_type) == Some(ImageFamily::Al2)
 }
 
+fn way_off_al2(live: &Live) -> &'static str {
+    if live.owning_stack().is_some() { advice::LEAVE_AL2 } else { advice::LEAVE_AL2_BY_HAND }
+}
+
 fn support_ending(live: &Live, row: &Row, facts: &FleetFacts) -> Option<FleetFinding> {
     if runs_al2(row) {
         let message = format!("{} runs Amazon Linux 2, which gets no more AMIs", live.name);
-        return Some(warning(Code::SupportEnding, message, advice::LEAVE_AL2));
+        return Some(warning(Code::SupportEnding, message, way_off_al2(live)));
     }
     // The cluster has the finding for its own version.
     if row.version == row.cluster_version {
@@ -113,7 +117,7 @@ fn nodes_behind_cluster(live: &Live, row: &Row, facts: &FleetFacts) -> Option<Fl
     let help = if live.has_custom_ami() {
         format!("put an AMI for {cluster} in a new launch template version, and roll the nodegroup to that")
     } else if runs_al2(row) && cluster > LAST_AL2 {
-        advice::LEAVE_AL2.into()
+        way_off_al2(live).into()
     } else {
         remedy(live, Mend::Version(cluster_version), facts)
     };
