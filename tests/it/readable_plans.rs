@@ -320,3 +320,16 @@ fn a_deleted_nodegroup_is_called_by_its_name_offline_too() {
     let old = BEFORE.edit("  Workers:\n", "  WorkersA1B2C3D4:\n");
     offline(&old, &BEFORE[..BEFORE.find("  Workers:").unwrap()], "").stdout_has("the deletion of workers.");
 }
+
+#[test]
+fn the_next_step_never_has_another_value_than_the_one_given() {
+    let with_note = |template: &str| template.with_parameter("Note: {Type: String, Default: none}");
+    for value in ["two\nlines", "a`b", "https://b.s3.amazonaws.com/x?X-Amz-Signature=abc"] {
+        offline(
+            &with_note(BEFORE),
+            &with_note(AFTER),
+            &format!("--parameter 'Note={value}' --fail-on-empty-changeset"),
+        )
+        .stdout_has(r#"--parameter Note="${SECRET_Note:?}" --fail-on-empty-changeset`, then deploy"#);
+    }
+}

@@ -1,5 +1,6 @@
 //! Builds a command for the user to copy.
 
+use crate::front_end::render::safe;
 use crate::model::shell;
 
 /// Its words are quoted already.
@@ -32,11 +33,12 @@ impl CommandLine {
         }
     }
 
-    /// A secret comes from a shell variable. The shell stops if that is not set, and so passes no empty value.
+    /// A secret comes from a shell variable, and so does a value that would not be printed as it is. The shell stops if
+    /// that is not set, and so passes no empty value.
     pub fn parameter(&mut self, name: &str, value: Option<&str>) {
         match value {
-            Some(value) => self.word(&format!("{name}={value}")),
-            None => self.0.push(format!("{}=\"${{{}:?}}\"", shell::command([name]), variable_for(name))),
+            Some(value) if safe(value) == value && !value.contains('`') => self.word(&format!("{name}={value}")),
+            _ => self.0.push(format!("{}=\"${{{}:?}}\"", shell::command([name]), variable_for(name))),
         }
     }
 }

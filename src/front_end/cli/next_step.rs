@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::args::{EnvironmentArgs, PolicyArgs, RouteArgs, SourceArgs};
+use super::aws_options::AwsOptions;
 use super::command_line::CommandLine;
 use super::inputs::{InputArgs, Parameters};
 use crate::model::plan::{Nodegroup, Plan, Route, Source};
@@ -18,6 +19,7 @@ pub struct NextStep<'a> {
     pub route: &'a RouteArgs,
     pub policy: &'a PolicyArgs,
     pub environment: &'a EnvironmentArgs,
+    pub aws: &'a AwsOptions,
 }
 
 impl NextStep<'_> {
@@ -53,6 +55,7 @@ impl NextStep<'_> {
         line.flag("--kubeconfig", self.environment.kubeconfig.iter().map(|file| file.display()));
         line.flag("--kube-context", &self.environment.kube_context);
         line.switch("--no-kubernetes", self.environment.no_kubernetes);
+        line.switch("--fail-on-empty-changeset", self.aws.fail_on_empty_changeset);
         line
     }
 

@@ -148,6 +148,6 @@ fn unwritable(path: &Path, error: &std::io::Error) -> Report {
 }
 
 fn next_step(args: &Args, plan: &Plan, parameters: &Parameters) -> Option<String> {
-    let Args { out, source, inputs, route, policy, environment, .. } = args;
-    NextStep { plan, out: out.as_deref(), source, inputs, parameters, route, policy, environment }.sentence()
+    let Args { out, source, inputs, route, policy, environment, aws, .. } = args;
+    NextStep { plan, out: out.as_deref(), source, inputs, parameters, route, policy, environment, aws }.sentence()
 }
