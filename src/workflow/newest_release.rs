@@ -16,7 +16,7 @@ pub enum NoNewestRelease {
     NotPublished { ami_type: String, version: String },
 }
 
-/// The newest release for the Kubernetes version that the nodegroup will have. It is never older than the present one.
+/// The newest release for the Kubernetes version that the nodegroup will have. Within one version, it never goes back.
 pub async fn release_to_pin(ssm: &impl ParameterStore, live: &Live, goal: &Goal) -> Result<String, WorkflowError> {
     if live.has_custom_ami() {
         return Err(WorkflowError::NoNewestRelease(NoNewestRelease::CustomAmi(live.name.clone())));

@@ -74,8 +74,8 @@ impl<'a, E: Eks + Capacity + Kubernetes> Runner<'a, E> {
         if result.is_err() {
             shared.note_failure();
         }
-        let is_up_to_date = result.is_ok() && self.left.borrow().is_empty();
-        self.progress.finished(&self.task.label, if is_up_to_date { "up to date" } else { "stopped" });
+        let is_done = result.is_ok() && self.left.borrow().is_empty();
+        self.progress.finished(&self.task.label, if is_done { "done" } else { "stopped" });
         result
     }
 
