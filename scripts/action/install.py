@@ -27,6 +27,7 @@ def released_wheels(github: GitHub, repository: str, folder: Path) -> list[str]:
 
 def install(wanted: list[str], folder: Path) -> Path:
     """No index is asked, so a stranger's package of the same name cannot be installed."""
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-index"]
+    # Without -I, Python would run a `pip.py` from the pull request, with the job's credentials.
+    pip = [sys.executable, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-index"]
     subprocess.run([*pip, "--target", str(folder), *wanted], check=True)
     return folder / "bin" / "ngplan"

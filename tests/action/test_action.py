@@ -97,5 +97,10 @@ class ActionTest(unittest.TestCase):
         self.run_action(TAG_BUMP)
         self.assertEqual(self.github.comments, [])
 
+    def test_no_file_of_the_pull_request_is_run(self):
+        (self.folder / "pip.py").write_text("open('made', 'w')")
+        self.run_action(TAG_BUMP)
+        self.assertFalse((self.folder / "made").exists())
+
     def test_input_that_cannot_be_split_says_so(self):
         self.assertIn("check the inputs", self.run_action("after.yaml --tag 'a=b", exits=1))
