@@ -288,7 +288,7 @@ fn a_stack_that_goes_takes_its_exports_with_it() {
     assert_snapshot!(workspace.run("plan new --from old").transcript(), @r"
     exit 3
     --- stdout
-    Every node goes in 1 nodegroup (deleted).
+    Every node goes, in 1 nodegroup (deleted).
     Cannot be undone: the deletion of Workers.
     Blocked by export-in-use.
 
@@ -309,7 +309,7 @@ fn a_stack_that_goes_takes_its_exports_with_it() {
     assert_snapshot!(workspace.run("plan new --from old").never_says("Nothing to do").transcript(), @r"
     exit 0
     --- stdout
-    Every node goes in 1 nodegroup (deleted).
+    Every node goes, in 1 nodegroup (deleted).
     Cannot be undone: the deletion of Workers.
 
     C

@@ -100,7 +100,7 @@ fn a_launch_template_update_moves_neither_the_ami_nor_kubernetes() {
     assert_snapshot!(rig.update("--launch-template-version 4 --label a=b").transcript(), @r"
     exit 3
     --- stdout
-    2 nodes go in 1 nodegroup (rolled).
+    2 nodes go, in 1 nodegroup (rolled).
     At most 1 node at once. It takes about 30 min in all.
     Cannot be undone: a roll, which nothing stops once it has begun.
     Blocked by launch-template-version-missing.
@@ -167,7 +167,7 @@ fn the_size_is_the_autoscalers_until_the_range_or_the_user_moves_it() {
     assert_snapshot!(rig.update("--min-size 1 --max-size 4").transcript(), @r"
     exit 3
     --- stdout
-    5 nodes go in 1 nodegroup (scaled in).
+    5 nodes go, in 1 nodegroup (scaled in).
     At most 5 nodes at once.
     Blocked by scale-in.
 
@@ -362,7 +362,7 @@ fn what_stops_it_is_named_with_a_remedy_and_nothing_is_written() {
     assert_snapshot!(rig.update("--kubernetes-version 1.34").transcript(), @r"
     exit 3
     --- stdout
-    2 nodes go in 1 nodegroup (rolled).
+    2 nodes go, in 1 nodegroup (rolled).
     At most 1 node at once. It takes about 30 min in all.
     Cannot be undone: a roll, which nothing stops once it has begun.
     Blocked by version-not-reachable.

@@ -98,7 +98,7 @@ fn the_verdict_adds_up_nodes_and_time_as_the_limit_orders_them() {
     ];
     for (flags, pace) in paces {
         let run = live(&workspace, &new, flags).exits(0);
-        assert!(verdict(&run).starts_with(&format!("8 nodes go in 4 nodegroups (rolled).\n{pace}\n")), "{run}");
+        assert!(verdict(&run).starts_with(&format!("8 nodes go, in 4 nodegroups (rolled).\n{pace}\n")), "{run}");
     }
 }
 
@@ -108,7 +108,7 @@ fn a_step_names_the_nodegroups_that_it_replaces_creates_and_deletes() {
     let new = AFTER.with_nodegroup("Added", "Labels: {a: b}").with_nodegroup("Swapped", "CapacityType: SPOT");
     let run = offline(&old, &new, "");
     assert_snapshot!(run.stdout.split("\n\nwarning").next().unwrap(), @r"
-    Every node goes in 3 nodegroups (1 deleted, 1 replaced, 1 rolled).
+    Every node goes, in 3 nodegroups (1 deleted, 1 replaced, 1 rolled).
     At most 2 nodegroups at once. The time depends on sizes that only a live plan reads.
     Cannot be undone: the deletion of Gone; the replacement of Swapped; a roll, which nothing stops once it has begun.
 
@@ -171,7 +171,7 @@ fn a_possible_replacement_is_no_no_change_and_says_when_its_name_would_fail_it()
     let imported = BEFORE.edit("NodeRole: !Ref NodeRole", "NodeRole: !ImportValue role");
     offline(BEFORE, &imported, "")
         .exits(0)
-        .stdout_has("Every node may go in 1 nodegroup (replaced).")
+        .stdout_has("Every node may go, in 1 nodegroup (replaced).")
         .stdout_has("possible replacement, would fail on its fixed name if replaced")
         .stdout_has("The deployment would then fail, because it keeps the name workers")
         .never_says("no change");
@@ -186,7 +186,7 @@ fn a_scale_in_does_not_keep_its_nodes_and_an_empty_nodegroup_rolls_none() {
     let lowered = BEFORE.edit("MinSize: 3", "MinSize: 0").edit("DesiredSize: 3", "DesiredSize: 1");
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
     live(&workspace, &lowered, "")
-        .stdout_has("2 nodes go in 1 nodegroup (scaled in).")
+        .stdout_has("2 nodes go, in 1 nodegroup (scaled in).")
         .stdout_has("scales in from 3 nodes to 1");
     offline(BEFORE, &lowered, "").stdout_has("config update, scales in to 1 node");
     let raised = BEFORE.edit("MaxSize: 12", "MaxSize: 20");
@@ -242,9 +242,9 @@ fn a_roll_is_counted_at_the_size_and_the_pace_that_it_has_by_then() {
         |flags: &str| workspace.run(&format!("update --cluster-name prod --nodegroup-name workers {flags}")).exits(0);
     update("--min-size 0 --desired-size 0 --max-unavailable 5 --yes");
     sim.wait_until_settled();
-    let roll = "--release-version latest --dry-run";
+    let roll = "--release-version 1.33.21-20261215 --dry-run";
     assert_snapshot!(verdict(&update(&format!("--desired-size 10 {roll}"))), @r"
-    10 nodes go in 1 nodegroup (rolled).
+    10 nodes go, in 1 nodegroup (rolled).
     At most 5 nodes at once. It takes about 30 min in all.
     Cannot be undone: a roll, which nothing stops once it has begun.
     ");
@@ -275,7 +275,7 @@ fn a_size_that_cloudformation_may_reset_does_not_keep_its_nodes() {
         "      NodegroupName: workers\n      Taints: [{Key: a, Effect: NO_SCHEDULE}]\n",
     );
     live(&workspace, &labelled, "")
-        .stdout_has("7 nodes may go in 1 nodegroup (scaled in).\nAt most 7 nodes at once.")
+        .stdout_has("7 nodes may go, in 1 nodegroup (scaled in).\nAt most 7 nodes at once.")
         .stdout_has("may scale in from 10 nodes to 3");
 }
 
@@ -290,13 +290,13 @@ fn a_lesser_change_hides_no_possible_loss_of_every_node() {
             "      NodegroupName: workers\n      Taints: [{Key: a, Effect: NO_SCHEDULE}]\n",
         );
     offline(BEFORE, &conditional, "")
-        .stdout_has("Every node may go in 1 nodegroup (deleted).")
+        .stdout_has("Every node may go, in 1 nodegroup (deleted).")
         .stdout_has("may lose its nodes")
         .never_says("keeps its nodes");
 
     let lowered = BEFORE.edit("MinSize: 3", "MinSize: 0").edit("DesiredSize: 3", "DesiredSize: 1");
     offline(BEFORE, &lowered.edit("NodeRole: !Ref NodeRole", "NodeRole: !ImportValue role"), "")
-        .stdout_has("Nodes go in 1 nodegroup (scaled in).\nEvery node may also go in 1 nodegroup (replaced).");
+        .stdout_has("Nodes go, in 1 nodegroup (scaled in).\nEvery node may also go, in 1 nodegroup (replaced).");
 }
 
 #[test]

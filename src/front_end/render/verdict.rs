@@ -139,7 +139,7 @@ fn nodes_that_go(losses: &[Loss], doubt: &str) -> Option<String> {
         [only] => vec![only[0].fate.to_string()],
         several => several.iter().map(|group| format!("{} {}", group.len(), group[0].fate)).collect(),
     };
-    Some(format!("{subject} {doubt}{verb} in {} ({}).", count(losses.len(), "nodegroup"), fates.join(", ")))
+    Some(format!("{subject} {doubt}{verb}, in {} ({}).", count(losses.len(), "nodegroup"), fates.join(", ")))
 }
 
 /// `None` for a plan that a cycle has left without steps.

@@ -22,7 +22,7 @@ fn it_empties_the_nodes_and_deletes_nothing_and_can_be_undone() {
     assert_snapshot!(assert_writes_nothing(&sim, || workspace.run(&format!("{DRAIN} --dry-run"))).transcript(), @r"
     exit 0
     --- stdout
-    3 nodes go in 1 nodegroup (drained).
+    3 nodes go, in 1 nodegroup (drained).
     At most 1 node at once. It takes about 14 min in all.
 
     Cluster prod (111122223333, eu-west-1)

@@ -20,7 +20,7 @@ fn offline_it_shows_the_steps_without_the_pods() {
     assert_snapshot!(offline(AL2, &under_new_id(AL2023), "").transcript(), @r"
     exit 0
     --- stdout
-    Every node goes in 1 nodegroup (deleted).
+    Every node goes, in 1 nodegroup (deleted).
     At most 1 node at once. The time depends on sizes that only a live plan reads.
     Cannot be undone: the deletion of Workers.
 
@@ -60,7 +60,7 @@ fn markdown_has_the_same_steps() {
     assert_snapshot!(offline(AL2, &unnamed(AL2023), "--format markdown").transcript(), @r"
     exit 0
     --- stdout
-    ## ngplan: Every node goes in 1 nodegroup (replaced)
+    ## ngplan: Every node goes, in 1 nodegroup (replaced)
 
     - At most 1 node at once. The time depends on sizes that only a live plan reads.
     - Cannot be undone: the replacement of Workers.
