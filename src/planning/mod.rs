@@ -11,7 +11,6 @@ pub mod inspect;
 pub mod next;
 mod planner;
 pub mod readiness;
-mod roll;
 pub mod sequence;
 
 #[cfg(feature = "cli")]

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::check::{self, Purpose};
 use super::inspect::{ClusterUpgrade, Diff, Inspection, Presence, declared_name};
-use super::roll::roll;
-use super::sequence::{Sequence, Steps, Strategy};
+use super::sequence::{Sequence, Steps, Strategy, roll};
 use crate::model::nodegroup::{Goal, NodegroupName, Reading, Settings};
 use crate::model::plan::{Code, ControlPlane, Nodegroup, Nodes, Plan, Route, Source};
 

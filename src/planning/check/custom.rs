@@ -6,7 +6,7 @@ use super::sizes::declared_size;
 use crate::model::nodegroup::Property;
 use crate::model::plan::{Address, Code, Finding};
 use crate::planning::inspect::Edit;
-use crate::planning::roll::config_of_roll;
+use crate::planning::sequence::config_of_roll;
 
 /// Properties that a deployment changes on a native nodegroup, and that a custom resource sets too.
 struct Contested<'a> {

@@ -9,7 +9,7 @@ use super::purpose::Purpose;
 use super::sizes::declared_size;
 use crate::model::plan::{Address, Code, Finding, Nodegroup, Plan, Route, Severity, advice};
 use crate::planning::inspect::{Diff, Inspection};
-use crate::planning::roll::config_of_roll;
+use crate::planning::sequence::config_of_roll;
 
 /// `aws cloudformation deploy` and `sam deploy` ask 120 times, 30 seconds apart.
 const MINUTES_WAITED: i32 = 60;

@@ -11,6 +11,7 @@ mod order;
 mod phase;
 #[cfg(test)]
 mod property_tests;
+mod roll;
 mod routes;
 mod schedule;
 mod sequencer;
@@ -21,6 +22,7 @@ pub use calls::{differing, direct_calls};
 #[cfg(feature = "cli")]
 pub use drains::{Share, size_for};
 pub use exports::{Import, Remedy};
+pub use roll::{config_of_roll, roll};
 pub use routes::Steps;
 pub use sequencer::Sequence;
 pub use strategy::Strategy;

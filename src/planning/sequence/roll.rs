@@ -1,8 +1,8 @@
 //! Works out how large a nodegroup is when it rolls, and how fast EKS then goes through its nodes.
 
-use super::inspect::Diff;
 use crate::model::nodegroup::{Property, UpdateConfig};
 use crate::model::plan::{Call, Request, Roll};
+use crate::planning::inspect::Diff;
 
 /// `None` if none of the nodegroup's calls rolls it.
 pub fn roll(diff: &Diff, calls: &[Call]) -> Option<Roll> {
