@@ -44,7 +44,9 @@ impl Objects {
         let chosen = self
             .cordoned_node_to_return_to(index)
             .or_else(|| self.next_node_in(preferred.as_ref(), index))
-            .or_else(|| self.next_node_in(None, index));
+            .or_else(|| self.next_node_in(None, index))
+            // Only a pod that tolerates the cordon fits a node that is still left.
+            .or_else(|| self.nodes.iter().position(|node| node.is_ready && self.fits(index, node)));
         if let Some(node) = chosen {
             self.bind(index, node);
         }
