@@ -12,7 +12,7 @@ from edits import AUTOSCALED_SIZE, Edit
 from nodes import is_ready
 from roles import apply_documented_role
 from simulator import expect, expect_in, simulator
-from workloads import REPLICAS, WEB_MIN_AVAILABLE, add_workloads, app_of, fewest_serving, set_web_budget
+from workloads import REPLICAS, WEB_MIN_AVAILABLE, add_workloads, app_of, fewest_serving, new_pods_refused, set_web_budget
 
 CONTROLLERS = ["disruption", "deployment", "replicaset", "daemonset", "nodelifecycle"]
 DEPLOY = "aws cloudformation deploy --template-file after.yaml --stack-name Nodes"
@@ -114,6 +114,22 @@ def drain_that_gets_stuck_is_undone_and_resumed(cluster: Cluster) -> None:
     expect_clean_finish(cluster, edits.NEW_NAME, moves=1)
 
 
+def drain_whose_new_pods_are_refused_takes_no_second_pod(cluster: Cluster) -> None:
+    cluster.set_up(edits.NEW_NAME)
+    # A budget would stop the second run by itself.
+    set_web_budget(cluster.plane, 0)
+    cluster.wait_until(cluster.is_healthy)
+    with new_pods_refused(cluster.plane):
+        for _ in range(2):
+            output = cluster.run(f"{DRAIN} --drain-timeout 10s", exits=FAILED)
+        _, _, error = output.stderr.partition("error")
+        expect_in(error, "and no other has been created")
+        # That advice is for a workload whose scale could not be read.
+        expect("whether the error suggests a scale-down", "scaled down" in error, False)
+        fewest = fewest_serving(cluster.plane, cluster.pods_at_start)
+        expect("the workloads that lost two pods", [app for app in REPLICAS if fewest[app] < REPLICAS[app] - 1], [])
+
+
 def expect_clean_finish(cluster: Cluster, edit: Edit, moves: int) -> None:
     """`moves` is how often each replica has to move, which is also how many nodegroups are made and deleted."""
     *old, successor = cluster.nodegroups()
@@ -177,6 +193,7 @@ CHECKS: list[Callable[[Cluster], None]] = [
     drain_of_a_renamed_logical_id,
     drain_that_could_never_end_is_blocked,
     drain_that_gets_stuck_is_undone_and_resumed,
+    drain_whose_new_pods_are_refused_takes_no_second_pod,
 ]
 
 

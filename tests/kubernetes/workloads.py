@@ -1,7 +1,8 @@
 """The workloads that a drain has to keep running, and how many of their pods were serving."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from control_plane import ControlPlane, Json
 from nodes import is_ready
@@ -64,6 +65,17 @@ def workload(app: str, cpu: str, stop_seconds: int) -> Json:
 
 def set_web_budget(plane: ControlPlane, min_available: int | str) -> None:
     plane.patch(f"{BUDGETS}/web", {"spec": {"minAvailable": min_available}})
+
+
+@contextmanager
+def new_pods_refused(plane: ControlPlane) -> Iterator[None]:
+    """None of these pods meets the restricted Pod Security Standard, which leaves running ones alone."""
+    namespace, label = "/api/v1/namespaces/shop", "pod-security.kubernetes.io/enforce"
+    plane.patch(namespace, {"metadata": {"labels": {label: "restricted"}}})
+    try:
+        yield
+    finally:
+        plane.patch(namespace, {"metadata": {"labels": {label: None}}})
 
 
 def is_budget_current(plane: ControlPlane) -> bool:
