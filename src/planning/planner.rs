@@ -84,7 +84,7 @@ fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection, s
         scale_in: check::fall_in_size(diff, &steps.calls, route, inspection),
         name_collides: check::successor_has_its_name(diff, inspection),
         may_be_deleted: diff.presence == Presence::Stays && !diff.presence_is_certain,
-        retained: diff.outlives_removal,
+        retained: diff.is_certainly_retained,
         updating: diff.reading.as_ref().is_some_and(|reading| reading.busy),
         changes: diff.edits.iter().map(|edit| edit.change.clone()).collect(),
         calls: steps.calls,

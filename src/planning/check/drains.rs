@@ -48,6 +48,7 @@ pub fn successors_too_small(inspection: &Inspection, plan: &Plan) -> Vec<Finding
     findings
 }
 
+/// A drain that waits for no deployment runs first. Any other may find that another stack has deployed before it.
 pub fn losses_before_drains(handover: &Handover, plan: &Plan) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (stack, losses) in &handover.losses_in_other_stacks {

@@ -24,7 +24,7 @@ impl NodegroupFacts<'_> {
 
     /// Whether its stack's last deployment failed with rollback disabled.
     pub fn is_half_deployed(&self) -> bool {
-        self.inspection.stack(&self.address().stack).is_some_and(|stack| stack.is_half_deployed)
+        self.inspection.is_half_deployed(&self.address().stack)
     }
 
     /// `None` if the nodegroup was not read, or if a running roll may have raised its size.

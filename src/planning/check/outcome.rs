@@ -35,7 +35,7 @@ pub fn size_after_reset(diff: &Diff, calls: &[Call], route: Route, inspection: &
     }
     let live = diff.live_nodegroup()?.settled_size()?;
     let declared = diff.from.scaling().desired_size?;
-    let is_half_deployed = inspection.stack(&diff.address.stack).is_some_and(|stack| stack.is_half_deployed);
+    let is_half_deployed = inspection.is_half_deployed(&diff.address.stack);
     if declared < live && (is_half_deployed || gets_config_with_old_size(diff, calls)) { Some(declared) } else { None }
 }
 

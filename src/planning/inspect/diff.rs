@@ -43,8 +43,8 @@ pub struct Diff {
     pub is_held: bool,
     /// The user's own policy leaves the old nodegroup running when this one is replaced or removed.
     pub is_retained: bool,
-    /// It is removed, and its policy is known, which `is_retained` only assumes.
-    pub outlives_removal: bool,
+    /// It is removed, and its own DeletionPolicy is known to keep it. `is_retained` also counts a policy that is not known.
+    pub is_certainly_retained: bool,
     /// The nearest nodegroups of its template that it waits for through `DependsOn`.
     pub depends_on: Vec<Address>,
 }
@@ -71,7 +71,7 @@ pub(super) struct DiffInput {
     pub unfollowed_template: Option<UnfollowedTemplate>,
     pub is_held: bool,
     pub is_retained: bool,
-    pub outlives_removal: bool,
+    pub is_certainly_retained: bool,
     pub depends_on: Vec<Address>,
 }
 
@@ -91,7 +91,7 @@ impl DiffInput {
             unfollowed_template: None,
             is_held: false,
             is_retained: false,
-            outlives_removal: false,
+            is_certainly_retained: false,
             depends_on: Vec::new(),
             comparison,
         }
@@ -154,7 +154,7 @@ impl Diff {
             unfollowed_template: input.unfollowed_template,
             is_held: input.is_held,
             is_retained: input.is_retained,
-            outlives_removal: input.outlives_removal,
+            is_certainly_retained: input.is_certainly_retained,
             depends_on: input.depends_on,
         }
     }

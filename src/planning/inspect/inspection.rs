@@ -73,6 +73,11 @@ impl Inspection {
         self.stacks.iter().find(|stack| stack.id() == id)
     }
 
+    /// Whether a stack's last deployment failed with rollback disabled.
+    pub fn is_half_deployed(&self, id: &StackId) -> bool {
+        self.stack(id).is_some_and(|stack| stack.is_half_deployed)
+    }
+
     /// All that an intermediate template may have in place of the user's text, as far as it is known.
     pub fn held_values(&self) -> HeldValues {
         let mut values = HeldValues::default();

@@ -72,7 +72,7 @@ fn only_on_old_side(new_side: &Side<'_>, resource: &Resource<'_>, context: &Cont
         construct_path: resource.construct_path(),
         presence_is_certain: resource.condition().known && !is_unseen,
         is_retained: outlives_its_removal(new_side, resource),
-        outlives_removal: !is_unseen && native::is_certainly_retained(resource),
+        is_certainly_retained: !is_unseen && native::is_certainly_retained(resource),
         ..DiffInput::plain(Origin::Resource, resource.address(), comparison.goal(), comparison)
     }
 }

@@ -33,9 +33,7 @@ impl Memory {
     /// Call this before each decision.
     pub fn note_observation(&mut self, seen: &Observation<'_>) {
         let workloads = &seen.workloads;
-        let recovered = self
-            .short_of_pods
-            .extract_if(.., |it, before| workloads.ready_count(it) >= workloads.strength(it, *before));
+        let recovered = self.short_of_pods.extract_if(.., |it, before| workloads.has_recovered(it, *before));
         for (workload, _) in recovered {
             self.spare_pods.extend(workloads.unready_pods(&workload).map(|pod| pod.uid().to_owned()));
         }

@@ -33,7 +33,8 @@ pub use undo::edits_to_undo;
 pub struct Rules {
     /// How many nodegroups may lose pods at once.
     pub max_parallel: Option<NonZeroUsize>,
-    /// The user accepts that a pod with no owner is lost, and that one with no room has to wait for a node.
+    /// The user accepts that a pod with no owner is lost, and that one with no room has to wait for a node. They also
+    /// vouch that a workload which has lost pods, and whose scale cannot be read, has been scaled down.
     pub is_forced: bool,
 }
 

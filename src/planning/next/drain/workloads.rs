@@ -37,8 +37,17 @@ impl<'a> Workloads<'a> {
         self.pods_of(workload).filter(|pod| !pod.is_ready() && !pod.is_terminating())
     }
 
+    fn newest_unready_pod(&self, workload: &Workload) -> Option<&'a Pod> {
+        self.unready_pods(workload).max_by_key(|pod| pod.created_at())
+    }
+
+    /// Whether a workload has as many Ready pods as `before`, or as it is now meant to have.
+    pub fn has_recovered(&self, workload: &Workload, before: usize) -> bool {
+        self.ready_count(workload) >= self.strength(workload, before)
+    }
+
     /// How many pods a workload has to get back to. It is fewer than `before` if it has been scaled down since.
-    pub fn strength(&self, workload: &Workload, before: usize) -> usize {
+    fn strength(&self, workload: &Workload, before: usize) -> usize {
         self.replicas.get(workload).map_or(before, |replicas| before.min(*replicas))
     }
 
@@ -79,10 +88,10 @@ impl<'a> Workloads<'a> {
     /// Why a workload that was on one of these nodes is still short of what it had then, whichever run evicted from it.
     pub fn why_short_since_cordon(&self, nodes: &[&Node], rules: Rules) -> Option<String> {
         for (workload, before) in ready_at_cordon(nodes) {
-            if self.ready_count(&workload) >= self.strength(&workload, before) {
+            if self.has_recovered(&workload, before) {
                 continue;
             }
-            let starting = self.unready_pods(&workload).max_by_key(|pod| pod.created_at());
+            let starting = self.newest_unready_pod(&workload);
             if let Some(why) = starting.map(not_ready).or_else(|| self.why_missing_pods(&workload, before, rules)) {
                 return Some(why);
             }
@@ -93,7 +102,7 @@ impl<'a> Workloads<'a> {
     /// Why a workload that this run has evicted from is not back at its strength.
     pub fn why_short(&self, workload: &Workload, memory: &Memory) -> Option<String> {
         let before = memory.ready_before(workload)?;
-        Some(match self.unready_pods(workload).max_by_key(|pod| pod.created_at()) {
+        Some(match self.newest_unready_pod(workload) {
             Some(newest) => not_ready(newest),
             None => format!("{workload} has {} Ready pods, and had {before}", self.ready_count(workload)),
         })
