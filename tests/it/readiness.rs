@@ -90,6 +90,18 @@ fn addresses_that_are_only_short_are_a_warning() {
 }
 
 #[test]
+fn an_empty_nodegroup_that_is_filled_before_its_roll_needs_addresses() {
+    let empty = BEFORE.edit("DesiredSize: 3", "DesiredSize: 0").edit("MinSize: 3", "MinSize: 0");
+    let (sim, workspace) = deployed(Switches::default(), &nodes(&empty));
+    for subnet in SUBNETS {
+        sim.world().set_subnet(subnet, "eu-west-1a", 0);
+    }
+    let filled = empty.edit("DesiredSize: 0", "DesiredSize: 2").with_launch_data("KeyName: new");
+    let run = plan(&workspace, &filled).exits(3).finds("error subnet-full");
+    assert_eq!(run.nodegroup("Workers")["roll"]["nodes"], 2);
+}
+
+#[test]
 fn a_successor_needs_addresses_too() {
     let (sim, workspace) = example();
     for subnet in SUBNETS {

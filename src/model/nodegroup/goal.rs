@@ -133,13 +133,11 @@ impl Goal {
 
     /// The size that a nodegroup with `live` nodes gets, when its limits become those of `limits`.
     fn size_within(&self, limits: Scaling, live: Option<i32>) -> Option<i32> {
-        let min = limits.min_size.unwrap_or(i32::MIN);
         let max = limits.max_size.unwrap_or(i32::MAX);
         match (self.desired_size, live) {
             (Some(DesiredSize::Exactly(size)), _) | (Some(DesiredSize::AtLeast(size)), None) => Some(size),
             (Some(DesiredSize::AtLeast(size)), Some(live)) => Some(live.min(max).max(size)),
-            // `clamp` would panic on a MinSize above MaxSize, which is reported as a finding.
-            (None, Some(live)) => Some(live.max(min).min(max)),
+            (None, Some(live)) => Some(limits.within_limits(live)),
             (None, None) => None,
         }
     }

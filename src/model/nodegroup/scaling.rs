@@ -19,6 +19,14 @@ pub struct Scaling {
     pub desired_size: Option<i32>,
 }
 
+impl Scaling {
+    /// The nearest to `size` that the limits allow.
+    pub fn within_limits(&self, size: i32) -> i32 {
+        // `clamp` would panic on a MinSize above MaxSize, which is reported as a finding.
+        size.max(self.min_size.unwrap_or(i32::MIN)).min(self.max_size.unwrap_or(i32::MAX))
+    }
+}
+
 /// Each size is set by itself. One that is not given, or no longer declared, stays as it is.
 impl Setting for Scaling {
     fn applied_to(&self, current: Option<&Self>) -> Option<Self> {

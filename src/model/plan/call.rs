@@ -72,3 +72,17 @@ impl Call {
         self.deployment.is_none()
     }
 }
+
+/// The settings that `calls` leave. Their limits bind the size, even where they name none.
+pub fn settings_after(calls: &[Call], current: &Settings) -> Settings {
+    let mut settings = current.clone();
+    for call in calls {
+        if let Request::UpdateNodegroupConfig(config) = &call.request {
+            settings.apply(&config.set);
+        }
+    }
+    if let Some(scaling) = &mut settings.scaling_config {
+        scaling.desired_size = scaling.desired_size.map(|size| scaling.within_limits(size));
+    }
+    settings
+}

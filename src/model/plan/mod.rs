@@ -17,7 +17,7 @@ mod workload;
 
 pub use crate::model::nodegroup::Kind;
 pub use address::{Address, LocalAddress, StackId};
-pub use call::{Call, ConfigRequest, Request, VersionRequest};
+pub use call::{Call, ConfigRequest, Request, VersionRequest, settings_after};
 pub use classify::classify;
 pub use deployment::{Action, ControlPlane, Deployment, Hold, OtherResource};
 pub use drain::{AfterDrain, Bridge, Drain, Successor, TemporaryName};

@@ -1,8 +1,8 @@
 //! What happens to the nodes of one nodegroup: which go, and which are launched.
 
 use crate::model::capacity::Purchase;
-use crate::model::nodegroup::{Cluster, Endpoint, Issue, Live, NodegroupName, Reading, UpdateConfig};
-use crate::model::plan::{Address, Call, Code, Nodegroup, Nodes, Plan, Request, Route};
+use crate::model::nodegroup::{Cluster, Endpoint, Issue, Live, NodegroupName, UpdateConfig};
+use crate::model::plan::{Address, Code, Nodegroup, Nodes, Plan, Route, settings_after};
 use crate::planning::inspect::{Diff, Inspection};
 
 #[derive(Debug)]
@@ -142,7 +142,9 @@ impl OldNodes {
 fn planned_roll(diff: &Diff, planned: &Nodegroup, route: Route) -> Option<NodeChange> {
     let reading = diff.live_nodegroup()?;
     let position = planned.calls.iter().position(|call| call.request.rolls())?;
-    let live = after_calls(reading, &planned.calls[..position]);
+    // The calls before a roll may change its strategy, or fill or empty the nodegroup.
+    let live =
+        Live { settings: settings_after(&planned.calls[..position], &reading.live.settings), ..reading.live.clone() };
     let mut change = NodeChange::roll(diff.address.clone(), &live, &reading.cluster, planned.roll.as_ref()?.forced);
     if let Some(new) = &mut change.new {
         new.instance_types.extend(type_in_launch_template(diff));
@@ -152,17 +154,6 @@ fn planned_roll(diff: &Diff, planned: &Nodegroup, route: Route) -> Option<NodeCh
     change.is_certain = diff.certainly_rolls() && diff.presence_is_certain && !is_left_to_user && !reading.busy;
     change.accepted = diff.custom().map(|custom| custom.allow.clone()).unwrap_or_default();
     Some(change)
-}
-
-/// The calls before a roll may change its strategy, or empty the nodegroup.
-fn after_calls(reading: &Reading, calls: &[Call]) -> Live {
-    let mut live = reading.live.clone();
-    for call in calls {
-        if let Request::UpdateNodegroupConfig(config) = &call.request {
-            live.settings.apply(&config.set);
-        }
-    }
-    live
 }
 
 fn whole_nodegroup(diff: &Diff, plan: &Plan, fate: Fate) -> NodeChange {

@@ -1,7 +1,7 @@
 //! Works out how large a nodegroup is when it rolls, and how fast EKS then goes through its nodes.
 
 use crate::model::nodegroup::{Property, UpdateConfig};
-use crate::model::plan::{Call, Request, Roll};
+use crate::model::plan::{Call, Request, Roll, settings_after};
 use crate::planning::inspect::Diff;
 
 /// `None` if none of the nodegroup's calls rolls it.
@@ -39,15 +39,8 @@ fn is_config_known(diff: &Diff) -> bool {
 
 /// `None` if the live size is not known.
 fn size_after(diff: &Diff, calls: &[Call]) -> Option<i32> {
-    let mut size = diff.live_nodegroup()?.settled_size()?;
-    for call in calls {
-        if let Request::UpdateNodegroupConfig(config) = &call.request {
-            let sizes = config.set.scaling();
-            let wanted = sizes.desired_size.unwrap_or(size);
-            size = wanted.max(sizes.min_size.unwrap_or(0)).min(sizes.max_size.unwrap_or(i32::MAX));
-        }
-    }
-    Some(size)
+    let settled = diff.live_nodegroup().filter(|reading| reading.settled_size().is_some())?;
+    settings_after(calls, &settled.live.settings).scaling().desired_size
 }
 
 fn nodes_at_once(config: &UpdateConfig, size: Option<i32>) -> Option<i32> {
