@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::check::{self, Purpose};
-use super::inspect::{ClusterUpgrade, Diff, Inspection, Presence, declared_name};
+use super::inspect::{ClusterUpgrade, Diff, Inspection, Presence, Retention, declared_name};
 use super::sequence::{Sequence, Steps, Strategy, roll};
 use crate::model::nodegroup::{Goal, NodegroupName, Reading, Settings};
 use crate::model::plan::{Code, ControlPlane, Nodegroup, Nodes, Plan, Route, Source};
@@ -84,7 +84,7 @@ fn nodegroup(diff: &Diff, steps: Steps, route: Route, inspection: &Inspection, s
         scale_in: check::fall_in_size(diff, &steps.calls, route, inspection),
         name_collides: check::successor_has_its_name(diff, inspection),
         may_be_deleted: diff.presence == Presence::Stays && !diff.presence_is_certain,
-        retained: diff.is_certainly_retained,
+        retained: nodes == Nodes::Deleted && diff.retention == Retention::Retained,
         updating: diff.reading.as_ref().is_some_and(|reading| reading.busy),
         changes: diff.edits.iter().map(|edit| edit.change.clone()).collect(),
         calls: steps.calls,

@@ -5,7 +5,7 @@ use super::identity::name_collision;
 use super::listed::listed;
 use super::sizes::max_size;
 use crate::model::plan::{AfterDrain, Code, Finding, Nodes, Plan, Severity, advice};
-use crate::planning::inspect::{Diff, Handover, Inspection};
+use crate::planning::inspect::{Diff, Handover, Inspection, Retention};
 
 pub fn undrained_removal(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     let diff = facts.diff;
@@ -17,7 +17,7 @@ pub fn undrained_removal(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     let live = diff.reading.as_ref().map(|reading| &reading.live);
     let has_no_pods = live.is_some_and(|live| live.size() == 0 || live.has_drain_taint());
     // A deployment that fails on the name deletes nothing, and has a finding of its own.
-    let stays = diff.is_retained || diff.custom().is_some() || name_collision(facts).is_some();
+    let stays = diff.retention == Retention::Retained || diff.custom().is_some() || name_collision(facts).is_some();
     if facts.plan.drains.is_some() || has_no_pods || stays {
         return None;
     }

@@ -7,6 +7,7 @@ use super::comparison::{Comparison, Presence};
 use super::edits::{Edit, replaces};
 use super::launch::Launch;
 use super::origin::{Custom, Origin};
+use super::retention::Retention;
 use crate::model::nodegroup::{
     Goal, HIDDEN, LaunchTemplateVersion, NodegroupName, Property, Reading, Settings, Unreadable,
 };
@@ -41,10 +42,8 @@ pub struct Diff {
     pub unfollowed_template: Option<UnfollowedTemplate>,
     /// An earlier deployment of this plan holds its launch template version.
     pub is_held: bool,
-    /// The user's own policy leaves the old nodegroup running when this one is replaced or removed.
-    pub is_retained: bool,
-    /// It is removed, and its own DeletionPolicy is known to keep it. `is_retained` also counts a policy that is not known.
-    pub is_certainly_retained: bool,
+    /// What the user's own policy does with the old nodegroup when this one is replaced or removed.
+    pub retention: Retention,
     /// The nearest nodegroups of its template that it waits for through `DependsOn`.
     pub depends_on: Vec<Address>,
 }
@@ -70,8 +69,7 @@ pub(super) struct DiffInput {
     pub launch: Option<Launch>,
     pub unfollowed_template: Option<UnfollowedTemplate>,
     pub is_held: bool,
-    pub is_retained: bool,
-    pub is_certainly_retained: bool,
+    pub retention: Retention,
     pub depends_on: Vec<Address>,
 }
 
@@ -90,8 +88,7 @@ impl DiffInput {
             launch: None,
             unfollowed_template: None,
             is_held: false,
-            is_retained: false,
-            is_certainly_retained: false,
+            retention: Retention::Deleted,
             depends_on: Vec::new(),
             comparison,
         }
@@ -153,8 +150,7 @@ impl Diff {
             launch: input.launch,
             unfollowed_template: input.unfollowed_template,
             is_held: input.is_held,
-            is_retained: input.is_retained,
-            is_certainly_retained: input.is_certainly_retained,
+            retention: input.retention,
             depends_on: input.depends_on,
         }
     }

@@ -27,6 +27,7 @@ mod origin;
 mod other_resources;
 mod requested;
 mod resource_cycles;
+mod retention;
 mod secrets;
 mod shared_roles;
 mod ssm;
@@ -50,6 +51,7 @@ pub use inspection::{DoubtedReplacement, Inspection, StackDiff};
 pub use launch::{Launch, TemplateData};
 pub use links::{Link, Reader};
 pub use requested::requested;
+pub use retention::Retention;
 pub use templates::templates;
 pub use unread::note_skipped_reads;
 pub use wanted::{

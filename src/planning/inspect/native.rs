@@ -6,6 +6,7 @@ use super::comparison::Comparison;
 use super::diff::{DiffInput, UnfollowedTemplate};
 use super::launch::{Launch, TemplateData, may_launch_anew};
 use super::origin::Origin;
+use super::retention::Retention;
 use super::ties::NodegroupTies;
 use super::{drift, holds, live};
 use crate::model::nodegroup::{Property, Reading};
@@ -53,22 +54,10 @@ pub fn diff_input<'a>(ties: &NodegroupTies<'a>, resource: &Resource<'a>, facts: 
         cluster: ties.clusters.facts_for(resource, facts.reading),
         custom_ami: comparison.has_custom_ami() || has_outside_image || has_own_image,
         unfollowed_template: template.and_then(|template| unfollowed(&template, &comparison)),
-        is_retained: retains(resource, "UpdateReplacePolicy"),
+        retention: Retention::on_replacement(resource),
         depends_on: awaited_nodegroups(resource),
         ..DiffInput::plain(Origin::Resource, resource.address(), comparison.goal(), comparison)
     }
-}
-
-/// `policy` is `DeletionPolicy` or `UpdateReplacePolicy`. One whose value is not known is taken to retain.
-pub fn retains(resource: &Resource<'_>, policy: &str) -> bool {
-    let Some(written) = resource.node.get(policy) else { return false };
-    resource.scope.evaluate(written).shown().is_none_or(|value| value.starts_with("Retain"))
-}
-
-/// Whether a resource of the old side is known to outlive its removal, by its own policy.
-pub fn is_certainly_retained(resource: &Resource<'_>) -> bool {
-    let policy = resource.node.get("DeletionPolicy").and_then(|written| resource.scope.evaluate(written).shown());
-    policy.is_some_and(|value| value.starts_with("Retain"))
 }
 
 /// The old and the new properties, corrected by all else that is known of the nodegroup.

@@ -7,6 +7,7 @@ use super::diff::DiffInput;
 use super::native::{self, NodegroupFacts};
 use super::origin::Origin;
 use super::other_resources::{is_unseen, survives};
+use super::retention::Retention;
 use super::stack::StackInputs;
 use super::ties::NodegroupTies;
 use crate::model::input::InputError;
@@ -71,16 +72,18 @@ fn only_on_old_side(new_side: &Side<'_>, resource: &Resource<'_>, context: &Cont
     DiffInput {
         construct_path: resource.construct_path(),
         presence_is_certain: resource.condition().known && !is_unseen,
-        is_retained: outlives_its_removal(new_side, resource),
-        is_certainly_retained: !is_unseen && native::is_certainly_retained(resource),
+        retention: retention_on_removal(new_side, resource),
         ..DiffInput::plain(Origin::Resource, resource.address(), comparison.goal(), comparison)
     }
 }
 
 /// Its own policy may retain it, and so may that of a nested stack which is removed with it.
-fn outlives_its_removal(new_side: &Side<'_>, resource: &Resource<'_>) -> bool {
-    let removed_parent = resource.scope.parent().filter(|parent| !survives(new_side, parent));
-    native::retains(resource, "DeletionPolicy") || removed_parent.is_some_and(|it| outlives_its_removal(new_side, &it))
+fn retention_on_removal(new_side: &Side<'_>, resource: &Resource<'_>) -> Retention {
+    let own = Retention::on_removal(resource);
+    match resource.scope.parent().filter(|parent| !survives(new_side, parent)) {
+        Some(removed_parent) => own.max(retention_on_removal(new_side, &removed_parent)),
+        None => own,
+    }
 }
 
 fn deployed_reading<'c>(old: &Resource<'_>, context: &'c Context) -> Option<&'c Reading> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::native::is_certainly_retained;
+use super::retention::Retention;
 use super::stack::scopes_of;
 use crate::model::plan::{Action, Address, Bridge, OtherResource, StackId};
 use crate::model::template::evaluate::{Resource, Scope, Side};
@@ -57,7 +57,7 @@ fn listed(resource: &Resource<'_>, action: Action) -> OtherResource {
         construct_path: resource.construct_path(),
         type_name: resource.type_name().into(),
         action,
-        retained: action == Action::Delete && is_certainly_retained(resource),
+        retained: action == Action::Delete && Retention::on_removal(resource) == Retention::Retained,
     }
 }
 

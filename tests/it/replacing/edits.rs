@@ -4,7 +4,7 @@ use ngplan_sim::{Action, HandlerMode, Switches};
 
 use super::*;
 use crate::stack::{assert_writes_nothing, rolls};
-use crate::templates::{AFTER, BEFORE};
+use crate::templates::{AFTER, BEFORE, compare};
 
 fn assert_goes_through(old: &str, new: &str, deployments: usize) -> Sim {
     let (sim, workspace) = running(old);
@@ -29,6 +29,22 @@ fn without_the_flag_the_pods_are_killed_or_the_name_collides() {
         .exits(3)
         .finds("error replacement-name-collision")
         .stdout_has("pass --drain");
+}
+
+#[test]
+fn without_the_flag_only_a_policy_that_is_known_to_retain_lifts_the_warning() {
+    for (value, is_warned) in [("Retain", false), ("Delete", true), ("!Ref Policy", true)] {
+        let with = |template: &str, policy: &str| {
+            let with_policy = format!("    {policy}: {value}\n    Properties:");
+            unnamed(template).with_parameter("Policy: {Type: String}").edit("    Properties:", &with_policy)
+        };
+        let replacement = (with(AL2, "UpdateReplacePolicy"), with(AL2023, "UpdateReplacePolicy"));
+        let removal = (with(AL2, "DeletionPolicy"), under_new_id(&with(AL2, "DeletionPolicy")));
+        for (old, new) in [replacement, removal] {
+            let run = compare(&old, &new, "").exits(0);
+            assert_eq!(run.findings().contains(&"warning undrained-removal".into()), is_warned, "{run}");
+        }
+    }
 }
 
 #[test]

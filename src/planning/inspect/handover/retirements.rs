@@ -102,7 +102,7 @@ fn removed(diff: &Diff, successors: Vec<Address>) -> Retirement {
         departure: Departure::Removed,
         reading: diff.reading.clone(),
         successors,
-        then: if diff.is_retained { AfterDrain::Keep } else { AfterDrain::LeaveToDeployment },
+        then: if diff.retention.may_retain() { AfterDrain::Keep } else { AfterDrain::LeaveToDeployment },
         mark: None,
     }
 }
@@ -122,7 +122,7 @@ fn replaced(diff: &Diff, stack_arn: Option<&String>) -> Retirement {
 
 /// A nodegroup under a temporary name is ngplan's own, whatever the user's template retains.
 fn is_retained_by_user(diff: &Diff, reading: Option<&Reading>) -> bool {
-    diff.is_retained && !reading.is_some_and(|reading| is_temporary(&reading.live.name.nodegroup, diff))
+    diff.retention.may_retain() && !reading.is_some_and(|reading| is_temporary(&reading.live.name.nodegroup, diff))
 }
 
 /// A retained nodegroup is left alone if its resource has left the stack too. Its mark may then be an old one, and the
