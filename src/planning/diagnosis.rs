@@ -50,6 +50,8 @@ pub struct Failure {
 #[derive(Default, Serialize)]
 pub struct NodegroupState {
     pub logical_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub construct_path: Option<String>,
     pub name: String,
     /// `None` when EKS does not have it, or did not say.
     pub status: Option<String>,

@@ -32,6 +32,27 @@ fn it_knows_both_wordings_of_the_error_and_the_launch_template_left_ahead() {
 }
 
 #[test]
+fn it_calls_a_nodegroup_with_a_hashed_logical_id_by_its_name_or_its_construct_path() {
+    let as_construct = |template: &str| {
+        template.edit("  Workers:\n", "  WorkersA1B2C3D4:\n    Metadata: {'aws:cdk:path': Nodes/Workers/Resource}\n")
+    };
+    for (name, label) in [("      NodegroupName: workers\n", "workers"), ("", "Nodes/Workers")] {
+        let with_name = |template: &str| as_construct(template).edit("      NodegroupName: workers\n", name);
+        let (sim, workspace) = deployed(Switches::default(), &nodes(&with_name(BEFORE)));
+        sim.deploy(&nodes(&with_name(AFTER))).assert_failed_with("cannot be combined");
+        workspace
+            .run(DOCTOR)
+            .stdout_has(&format!("\n{label} (prod/"))
+            .stdout_has(", WorkersA1B2C3D4) is ACTIVE")
+            .stdout_has(&format!("\n  {label} UPDATE_FAILED"))
+            .stdout_has(&format!("\n{label} was given a version change"));
+        let report = workspace.run(&format!("{DOCTOR} --format json")).json();
+        assert_eq!(report["nodegroups"][0]["logical_id"], "WorkersA1B2C3D4");
+        assert_eq!(report["nodegroups"][0]["construct_path"], "Nodes/Workers/Resource");
+    }
+}
+
+#[test]
 fn the_command_that_it_prints_frees_a_failed_rollback() {
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
     for _ in 0..2 {

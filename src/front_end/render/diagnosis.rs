@@ -1,24 +1,26 @@
 //! Lays out what `ngplan doctor` prints.
 
 use super::advice::{Command, WordedDiagnosis};
+use super::names::Names;
 use super::safe_text::safe;
 use super::style::BOLD;
 use super::words;
-use crate::planning::diagnosis::{LeftoverState, NodegroupState, StackState};
+use crate::planning::diagnosis::{Failure, LeftoverState, NodegroupState, StackState};
 
 pub fn text(diagnosis: &WordedDiagnosis) -> String {
     let state = &diagnosis.state;
+    let names = Names::of_stack(state);
     let mut paragraphs = vec![status(state)];
     if !state.failures.is_empty() {
-        let failures = state.failures.iter().map(ToString::to_string).collect();
+        let failures = state.failures.iter().map(|it| failure(it, &names)).collect();
         paragraphs.push(with_details("What failed:".into(), failures));
     }
-    paragraphs.extend(state.nodegroups.iter().map(nodegroup));
+    paragraphs.extend(state.nodegroups.iter().map(|it| nodegroup(it, &names)));
     paragraphs.extend(state.leftovers.iter().map(leftover));
     if !state.not_checked.is_empty() {
         paragraphs.push(with_details("Not checked:".into(), state.not_checked.clone()));
     }
-    let conclusions: Vec<String> = diagnosis.conclusions.iter().map(safe).collect();
+    let conclusions: Vec<String> = diagnosis.conclusions.iter().map(|it| safe(names.in_text(it, None))).collect();
     paragraphs.push(conclusions.join("\n"));
     paragraphs.extend(diagnosis.commands.iter().map(command));
     paragraphs.join("\n\n") + "\n"
@@ -42,13 +44,22 @@ fn status(state: &StackState) -> String {
     text
 }
 
-fn nodegroup(state: &NodegroupState) -> String {
+/// The reason is CloudFormation's, and stays as it worded it.
+fn failure(failure: &Failure, names: &Names) -> String {
+    format!("{} {}: {}", names.in_text(&failure.logical_id, None), failure.status, failure.reason)
+}
+
+fn nodegroup(state: &NodegroupState, names: &Names) -> String {
     let status = match &state.status {
         Some(status) => status.as_str(),
         None if state.unread.is_empty() => "missing",
         None => "unread",
     };
-    let head = format!("{BOLD}{}{BOLD:#} ({}) is {}", safe(&state.logical_id), safe(&state.name), safe(status));
+    let NodegroupState { logical_id, name, .. } = state;
+    let label = names.in_text(logical_id, None);
+    // The commands and CloudFormation's events have the logical id, so it is always shown.
+    let other_names = if label == *logical_id { name.clone() } else { format!("{name}, {logical_id}") };
+    let head = format!("{BOLD}{}{BOLD:#} ({}) is {}", safe(label), safe(other_names), safe(status));
     let mut facts: Vec<String> = state.health.iter().map(ToString::to_string).collect();
     facts.extend(state.drift.iter().map(ToString::to_string));
     if let (Some(runs), Some(latest)) = (state.launch_template_version, state.latest_launch_template_version) {

@@ -1,9 +1,10 @@
-//! What people call a plan's nodegroups. The CDK's logical ids end in a hash, and tell them little.
+//! What people call nodegroups. The CDK's logical ids end in a hash, and tell them little.
 
 use std::collections::BTreeMap;
 
 use super::detail::Detail;
 use crate::model::plan::{Nodegroup, OtherResource, Plan, StackId};
+use crate::planning::diagnosis::{NodegroupState, StackState};
 
 /// The CDK ends a logical id with this many hexadecimal digits.
 const HASH_LENGTH: usize = 8;
@@ -20,6 +21,16 @@ impl Names {
         for nodegroup in plan.nodegroups.iter().filter(|nodegroup| has_hash(&nodegroup.address.logical_id)) {
             let name = (nodegroup.address.stack.clone(), label(nodegroup));
             by_id.entry(nodegroup.address.to_string()).or_default().push(name);
+        }
+        Self { by_id }
+    }
+
+    pub fn of_stack(state: &StackState) -> Self {
+        let mut by_id = BTreeMap::new();
+        for nodegroup in state.nodegroups.iter().filter(|nodegroup| has_hash(&nodegroup.logical_id)) {
+            if let Some(name) = better_name(nodegroup) {
+                by_id.insert(nodegroup.logical_id.clone(), vec![(state.stack.clone(), name.into())]);
+            }
         }
         Self { by_id }
     }
@@ -52,17 +63,32 @@ fn has_hash(id: &str) -> bool {
 }
 
 /// A name that CloudFormation generates starts with the logical id, and is no better.
+fn is_generated(name: &str, logical_id: &str) -> bool {
+    name.rsplit_once('-').is_some_and(|(start, _)| logical_id.starts_with(start))
+}
+
 fn chosen_name(nodegroup: &Nodegroup) -> Option<&str> {
     let name = &nodegroup.name.as_ref()?.nodegroup;
-    let is_generated = name.rsplit_once('-').is_some_and(|(start, _)| nodegroup.address.logical_id.starts_with(start));
-    if is_generated { None } else { Some(name) }
+    if is_generated(name, &nodegroup.address.logical_id) { None } else { Some(name) }
+}
+
+/// The CDK puts the resource itself one level below the construct that people wrote.
+fn construct(path: &str) -> &str {
+    path.trim_end_matches("/Resource")
 }
 
 fn place_in_source(nodegroup: &Nodegroup) -> String {
     match &nodegroup.construct_path {
-        Some(path) => path.trim_end_matches("/Resource").into(),
+        Some(path) => construct(path).into(),
         None => nodegroup.address.to_string(),
     }
+}
+
+fn better_name(state: &NodegroupState) -> Option<&str> {
+    // The name has its cluster's before it, and the logical id those of its nested stacks.
+    let name = state.name.rsplit('/').next()?;
+    let logical_id = state.logical_id.rsplit('/').next()?;
+    if is_generated(name, logical_id) { state.construct_path.as_deref().map(construct) } else { Some(name) }
 }
 
 /// The name by which a sentence calls it.
@@ -75,7 +101,7 @@ pub fn label(nodegroup: &Nodegroup) -> String {
 
 pub fn resource_label(resource: &OtherResource) -> String {
     match &resource.construct_path {
-        Some(path) if has_hash(&resource.logical_id) => path.trim_end_matches("/Resource").into(),
+        Some(path) if has_hash(&resource.logical_id) => construct(path).into(),
         _ => resource.logical_id.clone(),
     }
 }

@@ -93,8 +93,12 @@ async fn nodegroup(
     resource: &Resource<'_>,
     failures: &[Failure],
 ) -> Reply<NodegroupState> {
-    let mut state =
-        NodegroupState { logical_id: resource.address().to_string(), name: name.to_string(), ..Default::default() };
+    let mut state = NodegroupState {
+        logical_id: resource.address().to_string(),
+        construct_path: resource.construct_path(),
+        name: name.to_string(),
+        ..Default::default()
+    };
     match fill_from_eks(&mut state, eks, name, resource, failures).await {
         Ok(()) => {}
         Err(error) if error.kind == ErrorKind::Denied => state.unread.push(error.to_string()),
