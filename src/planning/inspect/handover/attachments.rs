@@ -4,6 +4,8 @@ use crate::model::template::evaluate::{Resource, Side};
 use crate::model::template::resource_types::{LAUNCH_TEMPLATE, NODEGROUP};
 use crate::model::template::value::Value;
 
+pub(super) const ROLE: &str = "AWS::IAM::Role";
+
 /// These give nodes their rights and their network, and no nodegroup refers to them.
 const ATTACHMENT_TYPES: [&str; 13] = [
     "AWS::IAM::Policy",
@@ -30,33 +32,15 @@ pub(super) struct OldNodes {
     /// Their roles, subnets and security groups.
     identifiers: Vec<Value>,
     /// They have a subnet that no nodegroup has afterwards.
-    leave_a_subnet: bool,
+    pub leave_a_subnet: bool,
 }
 
 impl OldNodes {
     /// `used` are the old nodegroups, with all that they refer to.
     pub fn of(used: &[Resource<'_>], new: &Side<'_>) -> Self {
-        let mut identifiers = Vec::new();
-        let mut subnets = Vec::new();
-        for resource in used {
-            let properties = resource.properties();
-            if resource.type_name() == NODEGROUP {
-                let role = properties.field("NodeRole");
-                identifiers.extend(role.shown().and_then(|arn| arn.rsplit('/').next().map(Value::text)));
-                identifiers.push(role);
-                subnets.extend(leaves(&properties.field("Subnets")));
-            } else if resource.type_name() == LAUNCH_TEMPLATE {
-                identifiers.extend(leaves(&properties.at("LaunchTemplateData.SecurityGroupIds")));
-                for interface in properties.at("LaunchTemplateData.NetworkInterfaces").as_list().unwrap_or_default() {
-                    identifiers.extend(leaves(&interface.field("Groups")));
-                }
-            }
-        }
-        let nodegroups = new.resources().filter(|resource| resource.type_name() == NODEGROUP);
-        let new_subnets: Vec<Value> = nodegroups.flat_map(|it| leaves(&it.properties().field("Subnets"))).collect();
-        let leave_a_subnet = subnets.iter().any(|subnet| !contains(&new_subnets, subnet));
-        identifiers.extend(subnets);
-        Self { identifiers, leave_a_subnet }
+        let new_subnets: Vec<Value> = new.resources().flat_map(|resource| subnets(&resource)).collect();
+        let leave_a_subnet = used.iter().flat_map(subnets).any(|subnet| !contains(&new_subnets, &subnet));
+        Self { identifiers: identifiers(used), leave_a_subnet }
     }
 
     pub fn are_named_by(&self, attachment: &Resource<'_>) -> bool {
@@ -74,12 +58,39 @@ impl OldNodes {
     }
 }
 
-fn contains(values: &[Value], wanted: &Value) -> bool {
+/// The roles, subnets and security groups of the nodes. `used` are nodegroups, with all that they refer to.
+pub(super) fn identifiers(used: &[Resource<'_>]) -> Vec<Value> {
+    let mut identifiers = Vec::new();
+    for resource in used {
+        let properties = resource.properties();
+        if resource.type_name() == NODEGROUP {
+            let role = properties.field("NodeRole");
+            identifiers.extend(role.shown().and_then(|arn| arn.rsplit('/').next().map(Value::text)));
+            identifiers.push(role);
+            identifiers.extend(subnets(resource));
+        } else if resource.type_name() == ROLE {
+            identifiers.push(resource.attribute(None));
+        } else if resource.type_name() == LAUNCH_TEMPLATE {
+            identifiers.extend(leaves(&properties.at("LaunchTemplateData.SecurityGroupIds")));
+            for interface in properties.at("LaunchTemplateData.NetworkInterfaces").as_list().unwrap_or_default() {
+                identifiers.extend(leaves(&interface.field("Groups")));
+            }
+        }
+    }
+    identifiers
+}
+
+/// Empty for a resource that is no nodegroup.
+fn subnets(resource: &Resource<'_>) -> Vec<Value> {
+    if resource.type_name() == NODEGROUP { leaves(&resource.properties().field("Subnets")) } else { Vec::new() }
+}
+
+pub(super) fn contains(values: &[Value], wanted: &Value) -> bool {
     values.iter().any(|value| value.same(wanted))
 }
 
 /// The texts and the unknown values in `value`, at any depth.
-fn leaves(value: &Value) -> Vec<Value> {
+pub(super) fn leaves(value: &Value) -> Vec<Value> {
     if value.is_map() || value.as_list().is_some() {
         return value.data.parts().flat_map(leaves).collect();
     }

@@ -4,6 +4,7 @@
 mod attachments;
 mod corrections;
 mod detours;
+mod inline_access;
 mod kept;
 mod needs;
 mod obstacles;

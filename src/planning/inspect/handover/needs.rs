@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::attachments::{OldNodes, is_attachment};
+use super::inline_access::Abandoned;
 use super::obstacles::cannot_keep;
 use super::retirements::{Departure, Retirement};
 use crate::model::nodegroup::Property;
@@ -10,7 +11,7 @@ use crate::model::plan::{Address, Finding, StackId};
 use crate::model::template::evaluate::{Resource, Side};
 use crate::model::template::hold::Marker;
 use crate::model::template::references::Target;
-use crate::model::template::resource_types::{LAUNCH_TEMPLATE, NESTED_STACK, stable_type};
+use crate::model::template::resource_types::{LAUNCH_TEMPLATE, NESTED_STACK, NODEGROUP, stable_type};
 use crate::model::template::value::Value;
 use crate::planning::inspect::Diff;
 use crate::planning::inspect::other_resources::{is_unseen, survives};
@@ -28,9 +29,9 @@ pub(super) struct Needs<'a> {
     pub findings: Vec<Finding>,
 }
 
-pub(super) fn of_stack<'a>(
+pub(super) fn of_stack<'a, 'n>(
     old: &'a Side<'a>,
-    new: &Side<'_>,
+    new: &'n Side<'n>,
     stack: &StackId,
     diffs: &[&Diff],
     retirements: &[Retirement],
@@ -65,11 +66,34 @@ pub(super) fn of_stack<'a>(
         }
     }
 
+    findings.extend(losses_of_inline_access(old, new, &used, &old_nodes, &findings));
+
     let (wanted, elsewhere): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|it| it.address().stack == *stack);
     for resource in elsewhere.iter().filter(|it| new.app.root(&it.address().stack).is_some_and(|root| root.selected)) {
         findings.push(cannot_keep(&resource.address(), "it changes or goes, and the nodes are of another stack"));
     }
     Needs { kept: with_removed_inputs(old, wanted, is_removed), findings }
+}
+
+/// A resource that one of the `earlier` findings is about needs no second.
+fn losses_of_inline_access<'n>(
+    old: &Side<'_>,
+    new: &'n Side<'n>,
+    used: &[Resource<'_>],
+    old_nodes: &OldNodes,
+    earlier: &[Finding],
+) -> Vec<Finding> {
+    let new_nodegroups = new.resources().filter(|resource| resource.type_name() == NODEGROUP).collect();
+    let abandoned = Abandoned::between(used, &with_all_that_they_use(new, new_nodegroups), old_nodes.leave_a_subnet);
+    let mut findings = Vec::new();
+    for resource in old.resources() {
+        let address = resource.address();
+        let is_lost = new.resource(&resource.key()).is_some_and(|edited| abandoned.lose_access(&resource, &edited));
+        if is_lost && !earlier.iter().any(|finding| finding.is_on(&address)) {
+            findings.push(cannot_keep(&address, "the deployment takes access in it away from the old nodes"));
+        }
+    }
+    findings
 }
 
 /// The nodegroups that go. One that has left the stack is stood in for by all that an earlier deployment kept for it.
