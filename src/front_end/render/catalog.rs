@@ -21,7 +21,7 @@ pub fn entry(code: Code) -> Entry {
     let (severity, cause, remedy, source) = match code {
         Code::ReplacementNameCollision => (
             "error",
-            "The nodegroup is replaced while its fixed NodegroupName and its cluster stay. CloudFormation creates the new one before it deletes the old, and EKS refuses a second nodegroup of that name.",
+            "The nodegroup is replaced while its fixed NodegroupName and its cluster stay. CloudFormation creates the new one before it deletes the old, and EKS refuses a second nodegroup of that name. With --drain, it is also found when a nodegroup outside the stack has the successor's name.",
             "Pass --drain, which goes by a temporary name and moves the pods. Or change NodegroupName in the same edit, or remove it and let CloudFormation make names.",
             SCHEMA,
         ),

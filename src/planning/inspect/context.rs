@@ -22,6 +22,8 @@ pub struct Context {
     pub stacks: BTreeMap<StackId, StackFacts>,
     pub readings: Readings,
     pub leftovers: Vec<Leftover>,
+    /// The nodegroups in a stack's clusters that it has not made, and whose names it therefore cannot take.
+    pub strangers: BTreeMap<StackId, Vec<NodegroupName>>,
     /// The data of the launch template versions from outside the app that nodegroups are to start from.
     pub outside_template_data: BTreeMap<(StackId, LaunchTemplate), Value>,
     /// The Kubernetes version of each cluster that a stack is to upgrade, by that stack and the cluster's name.

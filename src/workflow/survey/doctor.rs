@@ -41,8 +41,8 @@ pub async fn examine(cloud: &impl Cloud, name: &str) -> Result<StackState, Surve
     let states = declared.iter().map(|(name, resource)| nodegroup(&client, name, resource, &failures));
     let nodegroups = try_join_all(states).await?;
     let skipped = Skipped::default();
-    let leftovers = leftovers::of_family(&client, &family, &id).await;
-    let leftovers = skipped.unless_failed(&id, "the nodegroups that a replacement has left", leftovers)?;
+    let outsiders = leftovers::of_family(&client, &family, &id).await;
+    let outsiders = skipped.unless_failed(&id, "the nodegroups that a replacement has left", outsiders)?;
     Ok(StackState {
         stack: id,
         status: family.root.status.to_string(),
@@ -51,7 +51,7 @@ pub async fn examine(cloud: &impl Cloud, name: &str) -> Result<StackState, Surve
         holds: family.marker().map(|marker| marker.holds).unwrap_or_default(),
         bridged: family.marker().map(|marker| marker.bridged()).unwrap_or_default(),
         nodegroups,
-        leftovers: leftovers.unwrap_or_default().into_iter().map(leftover_state).collect(),
+        leftovers: outsiders.unwrap_or_default().leftovers.into_iter().map(leftover_state).collect(),
         not_checked: skipped.into_reads().iter().map(ToString::to_string).collect(),
         failed_resources: failed_resources(&family),
     })

@@ -6,6 +6,7 @@ use futures_util::future::{try_join, try_join_all};
 
 use super::error::SurveyError;
 use super::inputs::{changes_topics, keep_deployed_inputs, require_parameters};
+use super::leftovers::Outsiders;
 use super::ssm::SsmReader;
 use super::stacks::{self, Family};
 use super::{launch_templates, leftovers, nested, nodegroups};
@@ -37,6 +38,7 @@ struct DeployedApp {
     nodegroups: BTreeSet<(StackId, NodegroupName)>,
     malformed_ids: Vec<(StackId, String)>,
     leftovers: Vec<Leftover>,
+    strangers: BTreeMap<StackId, Vec<NodegroupName>>,
 }
 
 pub async fn gather(
@@ -93,6 +95,7 @@ pub async fn gather(
         stacks,
         readings,
         leftovers: deployed.leftovers,
+        strangers: deployed.strangers,
         outside_template_data,
         cluster_versions,
         unread,
@@ -112,7 +115,9 @@ async fn read_stacks(
         family.require_steady()?;
         let id = family.stacks[0].root.clone();
         if family.stacks[0].selected {
-            app.leftovers.extend(read_leftovers(cloud, project, &family, inputs, skipped).await?);
+            let outsiders = read_outsiders(cloud, project, &family, inputs, skipped).await?;
+            app.leftovers.extend(outsiders.leftovers);
+            app.strangers.insert(id.clone(), outsiders.strangers);
             let nodegroups = family.resources.iter().filter(|(_, resource)| resource.type_name == NODEGROUP);
             for physical_id in nodegroups.filter_map(|(_, resource)| resource.physical_id.as_ref()) {
                 if let Some(name) = NodegroupName::from_physical_id(physical_id) {
@@ -128,17 +133,17 @@ async fn read_stacks(
     Ok(app)
 }
 
-/// A plan without drains looks for them only where the deployed template says that there may be some.
-async fn read_leftovers(
+/// A plan without drains looks for them only where the deployed template says that there may be leftovers.
+async fn read_outsiders(
     cloud: &impl Cloud,
     project: &Project,
     family: &Family,
     inputs: &Inputs,
     skipped: &Skipped,
-) -> Reply<Vec<Leftover>> {
+) -> Reply<Outsiders> {
     let id = &family.stacks[0].root;
     if !inputs.drain && family.marker().is_none_or(|marker| marker.retains.is_empty()) {
-        return Ok(Vec::new());
+        return Ok(Outsiders::default());
     }
     let answer = leftovers::of_family(&cloud.client(&project.reading(id)).await?, family, id).await;
     if inputs.drain {

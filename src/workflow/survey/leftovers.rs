@@ -1,4 +1,4 @@
-//! Finds the nodegroups that a replacement has left running outside their stack.
+//! Finds the nodegroups that a replacement has left running outside their stack, and tells them from strangers.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -7,20 +7,27 @@ use futures_util::future::join_all;
 
 use super::bystanders::OWN_PREFIX;
 use super::stacks::Family;
-use crate::model::nodegroup::{Live, Mark, MarkReason, NodegroupName, Reading};
+use crate::model::nodegroup::{Live, Mark, MarkReason, NodegroupName, Reading, Status};
 use crate::model::plan::{LocalAddress, StackId};
 use crate::planning::inspect::Leftover;
 use crate::workflow::cloud::{Eks, Nodegroups, Reply, StackEvent, Stacks, without_missing};
+
+/// The nodegroups that share a cluster with those of a stack, and are not in it.
+#[derive(Default)]
+pub struct Outsiders {
+    pub leftovers: Vec<Leftover>,
+    pub strangers: Vec<NodegroupName>,
+}
 
 /// A replacement stays within a cluster, so only those of the stack's own nodegroups are searched.
 pub async fn of_family(
     client: &(impl Eks + Nodegroups + Stacks),
     family: &Family,
     stack: &StackId,
-) -> Reply<Vec<Leftover>> {
+) -> Reply<Outsiders> {
     let members = family.nodegroups();
     let clusters: BTreeSet<&String> = members.iter().map(|name| &name.cluster).collect();
-    let mut leftovers = Vec::new();
+    let mut outsiders = Outsiders::default();
     for cluster in clusters {
         let names = client.nodegroup_names(cluster).await?.into_iter();
         let mut others: Vec<_> = names.map(|nodegroup| NodegroupName { cluster: cluster.clone(), nodegroup }).collect();
@@ -29,11 +36,18 @@ pub async fn of_family(
             if let Some(mark) = mark_of(client, family, &live).await? {
                 let reading =
                     Reading { live, cluster: client.cluster(cluster).await?, launch_template: None, busy: false };
-                leftovers.push(Leftover { stack: stack.clone(), reading, mark });
+                outsiders.leftovers.push(Leftover { stack: stack.clone(), reading, mark });
+            } else if is_stranger(&live, family) {
+                outsiders.strangers.push(live.name);
             }
         }
     }
-    Ok(leftovers)
+    Ok(outsiders)
+}
+
+/// One that the stack has made may have joined it since its resources were read. One that is being deleted frees its name.
+fn is_stranger(live: &Live, family: &Family) -> bool {
+    live.status != Status::Deleting && !live.creating_stack_arn().is_some_and(|arn| family.arns.contains(arn))
 }
 
 /// The mark that it has from this stack, or the one that it is due by the way in which it left the stack.

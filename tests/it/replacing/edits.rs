@@ -1,6 +1,6 @@
 //! Each kind of edit that takes a nodegroup away, from start to end.
 
-use ngplan_sim::{Action, HandlerMode, Switches};
+use ngplan_sim::{Action, HandlerMode, NodegroupSeed, Switches};
 
 use super::*;
 use crate::stack::{assert_writes_nothing, rolls};
@@ -62,6 +62,26 @@ fn a_new_name() {
 fn a_fixed_name() {
     let sim = assert_goes_through(AL2, AL2023, 3);
     assert_eq!(names(&sim), ["workers"]);
+}
+
+#[test]
+fn a_temporary_name_that_a_stranger_has_is_passed_over() {
+    let (sim, workspace) = running(AL2);
+    sim.world().add_nodegroup(NodegroupSeed::new("prod", "workers-ngplan"));
+    drain(&workspace, "apply", AL2023, "").exits(0).stdout_has("workers-ngplan2");
+    assert_replaced(&sim, AL2023);
+    assert_eq!(names(&sim), ["workers-ngplan", "workers"]);
+}
+
+#[test]
+fn a_new_name_that_a_stranger_has_blocks() {
+    let (sim, workspace) = running(AL2);
+    sim.world().add_nodegroup(NodegroupSeed::new("prod", "newer"));
+    let renamed = AL2023.edit("Name: workers", "Name: newer");
+    for new in [under_new_id(&renamed), renamed] {
+        let run = assert_writes_nothing(&sim, || drain(&workspace, "apply", &new, "").exits(3));
+        run.finds("error replacement-name-collision").stdout_has("prod/newer runs outside the stack");
+    }
 }
 
 #[test]

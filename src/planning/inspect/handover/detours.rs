@@ -1,10 +1,11 @@
 //! Finds the new nodegroups whose fixed name an old one still has, and a way round that.
 
 use super::retirements::{Departure, Retirement, changes_to_nodes};
+use crate::model::nodegroup::NodegroupName;
 use crate::model::plan::{Address, AfterDrain};
 use crate::planning::inspect::{Diff, Presence};
 
-/// A second is needed when a successor under the first has to be replaced in its turn.
+/// A second is needed when a stranger has the first, or a successor under the first has to be replaced in its turn.
 const SUFFIXES: [&str; 3] = ["-ngplan", "-ngplan2", "-ngplan3"];
 const LONGEST_NAME: usize = 63;
 
@@ -43,12 +44,12 @@ fn temporary_names(diff: &Diff) -> [String; 3] {
     SUFFIXES.map(|suffix| wanted.chars().take(LONGEST_NAME - suffix.len()).collect::<String>() + suffix)
 }
 
-pub(super) fn of_stack(diffs: &[&Diff], retirements: &[Retirement]) -> Vec<Detour> {
+pub(super) fn of_stack(diffs: &[&Diff], retirements: &[Retirement], strangers: &[NodegroupName]) -> Vec<Detour> {
     let mut detours = Vec::new();
     for diff in diffs.iter().filter(|diff| diff.presence == Presence::Created || diff.is_replaced()) {
         let Some(holder) = retirements.iter().find_map(|old| as_holder(old, diff, diffs)) else { continue };
         let can_wait = is_second_move(diff) && matches!(holder, NameHolder::Removed | NameHolder::LeftOver);
-        let temporary_name = if can_wait { None } else { Some(temporary_name(diff, retirements)) };
+        let temporary_name = if can_wait { None } else { Some(temporary_name(diff, retirements, strangers)) };
         detours.push(Detour { address: diff.address.clone(), holder, temporary_name });
     }
     detours
@@ -74,10 +75,10 @@ fn as_holder(old: &Retirement, new: &Diff, diffs: &[&Diff]) -> Option<NameHolder
     }
 }
 
-fn temporary_name(diff: &Diff, retirements: &[Retirement]) -> String {
+fn temporary_name(diff: &Diff, retirements: &[Retirement], strangers: &[NodegroupName]) -> String {
     // A discarded nodegroup is deleted first, so its name is free by then.
     let in_use = retirements.iter().filter(|old| old.departure != Departure::Discarded).filter_map(Retirement::name);
-    let in_use: Vec<&String> = in_use.map(|name| &name.nodegroup).collect();
+    let in_use: Vec<&String> = in_use.chain(strangers).map(|name| &name.nodegroup).collect();
     let names = temporary_names(diff);
     let [.., last] = &names;
     names.iter().find(|name| !in_use.contains(name)).unwrap_or(last).clone()

@@ -71,6 +71,8 @@ impl Handover {
             findings.extend(obstacles::still_drained(&own, marker.as_ref()));
             let arrivals = retirements::arrivals(&own, &retirements, &corrected);
             findings.extend(obstacles::findings(new, &own, &retirements));
+            let strangers = context.strangers.get(&stack.id).map(Vec::as_slice).unwrap_or_default();
+            findings.extend(obstacles::names_taken(diffs, &retirements, strangers));
             if !arrivals.is_empty() {
                 let needs = needs::of_stack(old, new, &stack.id, &own, &retirements);
                 findings.extend(needs.findings);
@@ -80,7 +82,7 @@ impl Handover {
                 losses.retain(|finding| finding.stack != stack.id);
                 handover.losses_in_other_stacks.insert(stack.id.clone(), losses);
             }
-            handover.detours.extend(detours::of_stack(&own, &retirements));
+            handover.detours.extend(detours::of_stack(&own, &retirements, strangers));
             handover.needlessly_marked.extend(needlessly_marked(&own, &retirements, context));
             handover.retirements.extend(retirements);
             handover.arrivals.extend(arrivals);

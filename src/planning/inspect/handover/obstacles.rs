@@ -1,7 +1,7 @@
-//! What the templates alone tell of a drain that cannot be made.
+//! What the templates and EKS tell of a drain that cannot be made.
 
 use super::retirements::{Departure, Retirement};
-use crate::model::nodegroup::Property;
+use crate::model::nodegroup::{NodegroupName, Property};
 use crate::model::plan::{Address, Code, Finding, Kind, Severity, advice};
 use crate::model::template::evaluate::Side;
 use crate::model::template::hold::{Marker, can_hold};
@@ -13,6 +13,28 @@ pub(super) fn findings(new: &Side<'_>, diffs: &[&Diff], retirements: &[Retiremen
         let mut own = retirements.iter().filter(|retirement| retirement.address == diff.address);
         if own.any(|it| it.is_yet_to_be_replaced() || it.departure == Departure::Removed) {
             findings.extend(obstacle(new, diff));
+        }
+    }
+    findings
+}
+
+/// The successors whose fixed names `strangers` have. `diffs` are those of all stacks, since another may free a name first.
+pub(super) fn names_taken(diffs: &[Diff], retirements: &[Retirement], strangers: &[NodegroupName]) -> Vec<Finding> {
+    let going = diffs.iter().filter(|diff| !diff.is_kept()).filter_map(|diff| diff.reading.as_ref());
+    let freed: Vec<&NodegroupName> = going.map(|reading| &reading.live.name).collect();
+    let mut findings = Vec::new();
+    for diff in diffs.iter().filter(|diff| diff.presence_is_certain) {
+        let predecessor = retirements.iter().find(|old| old.successors.contains(&diff.address));
+        let Some(old_name) = predecessor.and_then(Retirement::name) else { continue };
+        let Some(nodegroup) = diff.new.field("NodegroupName").shown() else { continue };
+        let wanted = NodegroupName { cluster: old_name.cluster.clone(), nodegroup };
+        if strangers.contains(&wanted) && diff.may_be_in_cluster(&wanted.cluster) && !freed.contains(&&wanted) {
+            let message = format!(
+                "{wanted} runs outside the stack, so EKS will refuse to create {} under that name",
+                diff.address
+            );
+            let finding = Finding::on(Severity::Error, Code::ReplacementNameCollision, &diff.address, message);
+            findings.push(finding.help("choose another NodegroupName, or remove it"));
         }
     }
     findings
