@@ -182,6 +182,20 @@ fn a_possible_replacement_is_no_no_change_and_says_when_its_name_would_fail_it()
 }
 
 #[test]
+fn another_resource_that_may_be_replaced_is_not_only_updated() {
+    let with_database = |properties: &str| {
+        BEFORE.with_resource(&format!("Db: {{Type: AWS::RDS::DBInstance, Properties: {{{properties}}}}}"))
+    };
+    let old = with_database("DBInstanceIdentifier: orders");
+    offline(&old, &with_database("DBInstanceIdentifier: !ImportValue name"), "")
+        .stdout_has("Cannot be undone: the possible replacement of Db.")
+        .stdout_has("updates or replaces Db");
+    offline(&old, &with_database("DBInstanceIdentifier: orders, AllocatedStorage: !ImportValue size"), "")
+        .stdout_has("updates Db")
+        .never_says("Cannot be undone");
+}
+
+#[test]
 fn a_scale_in_does_not_keep_its_nodes_and_an_empty_nodegroup_rolls_none() {
     let lowered = BEFORE.edit("MinSize: 3", "MinSize: 0").edit("DesiredSize: 3", "DesiredSize: 1");
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));

@@ -143,7 +143,7 @@ fn changes_of_other_resources(deployment: &Deployment, detail: Detail) -> Vec<St
     let mut lines = Vec::new();
     for action in [Action::Create, Action::Update, Action::Replace, Action::Delete] {
         let resources =
-            deployment.other_resources.iter().filter(|resource| resource.action == action && !resource.retained);
+            deployment.other_resources.iter().filter(|it| it.action == action && !it.retained && !it.may_be_replaced);
         let names: Vec<String> = resources.map(resource_label).collect();
         let list = match action {
             Action::Create | Action::Update => detail.list(&names),
@@ -152,6 +152,11 @@ fn changes_of_other_resources(deployment: &Deployment, detail: Detail) -> Vec<St
         if !names.is_empty() {
             lines.push(format!("{action}s {list}"));
         }
+    }
+    let in_doubt: Vec<String> =
+        deployment.other_resources.iter().filter(|it| it.may_be_replaced).map(resource_label).collect();
+    if !in_doubt.is_empty() {
+        lines.push(format!("updates or replaces {}", detail.list_up_to(&in_doubt, MOST_LOSSES_NAMED)));
     }
     let retained: Vec<String> =
         deployment.other_resources.iter().filter(|it| it.retained).map(resource_label).collect();

@@ -3,7 +3,7 @@
 use super::detail::{Detail, grouped};
 use super::names::{label, resource_label};
 use super::words::{self, about, count, nodes};
-use crate::model::plan::{Action, AfterDrain, Code, Drain, Nodegroup, Nodes, Plan, Source, Timeline};
+use crate::model::plan::{Action, AfterDrain, Code, Drain, Nodegroup, Nodes, OtherResource, Plan, Source, Timeline};
 
 /// From the gravest down.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -174,7 +174,7 @@ fn lasting_effects(plan: &Plan, detail: Detail) -> Vec<String> {
         ("the deletion of", deleted(plan)),
         ("the replacement of", replaced(plan)),
         ("the possible deletion of", labels(plan, |nodegroup| nodegroup.may_be_deleted)),
-        ("the possible replacement of", labels(plan, Nodegroup::may_be_replaced)),
+        ("the possible replacement of", possibly_replaced(plan)),
     ];
     for (what, names) in lists {
         if !names.is_empty() {
@@ -203,15 +203,20 @@ fn deleted(plan: &Plan) -> Vec<String> {
     let leftovers = plan.all_drains().iter().filter(|drain| drain.then == AfterDrain::Delete && drain.after.is_empty());
     let mut names = labels(plan, |nodegroup| nodegroup.nodes == Nodes::Deleted && !nodegroup.retained);
     names.extend(leftovers.filter_map(|drain| Some(drain.name.as_ref()?.nodegroup.clone())));
-    names.extend(other_resources(plan, Action::Delete));
+    names.extend(other_resources(plan, |resource| resource.action == Action::Delete && !resource.retained));
     names
 }
 
 fn replaced(plan: &Plan) -> Vec<String> {
-    [labels(plan, |nodegroup| nodegroup.nodes == Nodes::Replaced), other_resources(plan, Action::Replace)].concat()
+    let nodegroups = labels(plan, |nodegroup| nodegroup.nodes == Nodes::Replaced);
+    [nodegroups, other_resources(plan, |resource| resource.action == Action::Replace)].concat()
 }
 
-fn other_resources(plan: &Plan, action: Action) -> Vec<String> {
+fn possibly_replaced(plan: &Plan) -> Vec<String> {
+    [labels(plan, Nodegroup::may_be_replaced), other_resources(plan, |resource| resource.may_be_replaced)].concat()
+}
+
+fn other_resources(plan: &Plan, is_meant: impl Fn(&OtherResource) -> bool) -> Vec<String> {
     let resources = plan.deployments.iter().flat_map(|deployment| &deployment.other_resources);
-    resources.filter(|resource| resource.action == action && !resource.retained).map(resource_label).collect()
+    resources.filter(|resource| is_meant(resource)).map(resource_label).collect()
 }

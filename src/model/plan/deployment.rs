@@ -63,6 +63,9 @@ pub struct OtherResource {
     #[serde(rename = "type")]
     pub type_name: String,
     pub action: Action,
+    /// It is updated, and is replaced instead if a create-only property turns out to change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_replaced: bool,
     /// It is deleted only from the stack, since its DeletionPolicy keeps it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub retained: bool,

@@ -57,6 +57,7 @@ fn listed(resource: &Resource<'_>, action: Action) -> OtherResource {
         construct_path: resource.construct_path(),
         type_name: resource.type_name().into(),
         action,
+        may_be_replaced: action == Action::Update && resource.fate().may_be_replaced,
         retained: action == Action::Delete && Retention::on_removal(resource) == Retention::Retained,
     }
 }

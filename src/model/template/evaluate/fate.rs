@@ -14,6 +14,8 @@ pub struct Fate {
     /// The movement is certain only if the resource is surely replaced. Otherwise the resource may be replaced, or may
     /// get new attributes.
     pub replaced: Option<Movement>,
+    /// A create-only property may change, by an edit or because another resource is surely replaced.
+    pub may_be_replaced: bool,
     /// Caches the result of `Resource::new_version`.
     pub(super) new_version: OnceCell<Option<Movement>>,
 }
@@ -32,12 +34,16 @@ impl Fate {
     }
 
     pub(super) fn of_existing_resource(logical_id: &str, type_name: &str, differences: Vec<Difference>) -> Self {
-        Self { replaced: replacement(logical_id, type_name, &differences), differences, ..Self::default() }
+        let gravest = gravest_effect(type_name, &differences);
+        let replaced = gravest.map(|(effect, difference)| replacement(logical_id, type_name, effect, difference));
+        let may_be_replaced = gravest.is_some_and(|(effect, difference)| {
+            effect == Effect::MayReplace && difference.ripple.as_ref().is_none_or(|ripple| ripple.certain)
+        });
+        Self { replaced, may_be_replaced, differences, ..Self::default() }
     }
 }
 
-fn replacement(logical_id: &str, type_name: &str, differences: &[Difference]) -> Option<Movement> {
-    let (effect, difference) = gravest_effect(type_name, differences)?;
+fn replacement(logical_id: &str, type_name: &str, effect: Effect, difference: &Difference) -> Movement {
     let mut cause = difference.cause_in(logical_id);
     if stable_type(type_name).is_none() {
         // A resource of any other type may hold secrets that ngplan cannot recognise.
@@ -49,7 +55,7 @@ fn replacement(logical_id: &str, type_name: &str, differences: &[Difference]) ->
         Effect::MayChangeAttributes => "may get new attributes",
     };
     cause.push(Step::says(format!("{logical_id} {outcome}")));
-    Some(Movement { certain: effect == Effect::Replaces, cause, place: difference.place.clone(), tags_only: false })
+    Movement { certain: effect == Effect::Replaces, cause, place: difference.place.clone(), tags_only: false }
 }
 
 /// The gravest effect that any of the differences has, and the first difference that has it.

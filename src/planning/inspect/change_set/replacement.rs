@@ -27,6 +27,11 @@ pub fn is_certain(stack: &Merged<'_>, views: Views<'_>) -> bool {
     is_certain_within(stack, views, &mut Vec::new())
 }
 
+/// Whether a property may change that always replaces the resource.
+pub fn is_possible(views: Views<'_>) -> bool {
+    views.details().any(|detail| detail.target.requires_recreation == "Always")
+}
+
 fn is_claimed(views: Views<'_>) -> bool {
     views.change.replacement.as_deref() == Some("True")
 }

@@ -133,17 +133,19 @@ fn version_change(views: Views<'_>) -> Option<(Value, Value)> {
 fn other_resources(stack: &Merged<'_>) -> Vec<OtherResource> {
     let mut others = Vec::new();
     for views in stack.resources.values().filter(|views| views.change.resource_type != NODEGROUP) {
+        let action = match views.change.action.as_str() {
+            "Add" | "Import" => Action::Create,
+            "Remove" => Action::Delete,
+            _ if replacement::is_certain(stack, *views) => Action::Replace,
+            _ => Action::Update,
+        };
         others.push(OtherResource {
             construct_path: None,
             nested: stack.nested.clone(),
             logical_id: views.change.logical_resource_id.clone(),
             type_name: views.change.resource_type.clone(),
-            action: match views.change.action.as_str() {
-                "Add" | "Import" => Action::Create,
-                "Remove" => Action::Delete,
-                _ if replacement::is_certain(stack, *views) => Action::Replace,
-                _ => Action::Update,
-            },
+            action,
+            may_be_replaced: action == Action::Update && replacement::is_possible(*views),
             retained: false,
         });
     }
