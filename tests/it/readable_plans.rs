@@ -196,6 +196,21 @@ fn another_resource_that_may_be_replaced_is_not_only_updated() {
 }
 
 #[test]
+fn a_taint_that_evicts_is_in_the_verdict_and_has_a_finding() {
+    let tainted = |effect: &str| BEFORE.set(&format!("Taints: [{{Key: gpu, Effect: {effect}}}]"));
+    let (_sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
+    let update = workspace.run("update --cluster-name prod --nodegroup-name workers --taint gpu=a:NoExecute --dry-run");
+    for run in [live(&workspace, &tainted("NO_EXECUTE"), ""), update] {
+        assert!(verdict(&run).contains("A NO_EXECUTE taint may evict the pods of"), "{run}");
+        run.exits(0)
+            .stdout_has("keeps its nodes, and may evict its pods by a taint")
+            .stdout_has("warning[evicting-taint]");
+    }
+    live(&workspace, &tainted("NO_SCHEDULE"), "").never_says("evict");
+    offline(&tainted("NO_EXECUTE"), &tainted("NO_EXECUTE").set("Labels: {a: b}"), "").never_says("evict");
+}
+
+#[test]
 fn a_scale_in_does_not_keep_its_nodes_and_an_empty_nodegroup_rolls_none() {
     let lowered = BEFORE.edit("MinSize: 3", "MinSize: 0").edit("DesiredSize: 3", "DesiredSize: 1");
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));

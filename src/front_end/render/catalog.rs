@@ -397,6 +397,12 @@ pub fn entry(code: Code) -> Entry {
             "Save whatever in it is more than a cache.",
             "The Kubernetes documentation, on volumes.",
         ),
+        Code::EvictingTaint => (
+            "warning",
+            "A nodegroup that has nodes gets a NO_EXECUTE taint. Once a node has it, Kubernetes deletes each pod there that does not tolerate it, and asks no disruption budget. Whether EKS puts a new taint on running nodes is not established, so ngplan assumes that it may.",
+            "Give the pods that are to stay a toleration first. To keep only new pods away, use NO_SCHEDULE.",
+            "The Kubernetes documentation, on taints and tolerations.",
+        ),
         Code::AmiBehind => (
             "warning in `status`; note in `update`",
             "AWS has published a newer AMI release for the nodegroup's AmiType and Kubernetes version.",

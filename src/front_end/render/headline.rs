@@ -54,6 +54,9 @@ fn fate_of_nodes(nodegroup: &Nodegroup) -> Vec<String> {
         let may_go = nodegroup.classification == Classification::None && !nodegroup.certain;
         clauses.push(if may_go { "may lose its nodes" } else { "keeps its nodes" }.into());
     }
+    if nodegroup.gets_evicting_taint() {
+        clauses.push("may evict its pods by a taint".into());
+    }
     clauses
 }
 

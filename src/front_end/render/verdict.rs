@@ -88,6 +88,10 @@ pub fn verdict(plan: &Plan, detail: Detail) -> Vec<String> {
     } else {
         lines.extend(pace(plan));
     }
+    let tainted = labels(plan, Nodegroup::gets_evicting_taint);
+    if !tainted.is_empty() {
+        lines.push(format!("A NO_EXECUTE taint may evict the pods of {} all at once.", detail.list(&tainted)));
+    }
     let lasting = lasting_effects(plan, detail);
     if !lasting.is_empty() {
         lines.push(format!("Cannot be undone: {}.", lasting.join("; ")));

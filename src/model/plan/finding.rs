@@ -91,6 +91,7 @@ pub enum Code {
     DrainLosesData,
     AmiBehind,
     SupportEnding,
+    EvictingTaint,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]

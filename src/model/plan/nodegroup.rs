@@ -6,9 +6,9 @@ use serde_json::Value as Json;
 use serde_with::skip_serializing_none;
 
 use super::address::Address;
-use super::call::Call;
+use super::call::{Call, Request};
 use super::shown::Shown;
-use crate::model::nodegroup::{Goal, Kind, NodegroupName, Property, Settings};
+use crate::model::nodegroup::{Effect, Goal, Kind, NodegroupName, Property, Settings};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -132,6 +132,17 @@ impl Nodegroup {
     /// The most nodes that it has before or during its roll, which may follow a resize.
     pub fn largest_size(&self) -> Option<i32> {
         self.size.max(self.roll.as_ref().and_then(|roll| roll.nodes))
+    }
+
+    /// Whether it has nodes that get a NO_EXECUTE taint, which may evict their pods although the nodes stay.
+    pub fn gets_evicting_taint(&self) -> bool {
+        let sets_one = |call: &Call| match &call.request {
+            Request::UpdateNodegroupConfig(config) => {
+                config.set.all_taints().iter().any(|taint| taint.effect == Effect::NoExecute)
+            }
+            _ => false,
+        };
+        self.largest_size() != Some(0) && self.calls.iter().any(sets_one)
     }
 
     /// How many nodes a scale-in takes, if both sizes are known.

@@ -39,6 +39,19 @@ pub fn invalid_config(facts: &NodegroupFacts<'_>) -> Option<Finding> {
     Some(finding.help(help).details(rest.to_vec()))
 }
 
+pub fn evicting_taint(facts: &NodegroupFacts<'_>) -> Option<Finding> {
+    if !facts.planned.gets_evicting_taint() {
+        return None;
+    }
+    let message = format!(
+        "{} gets a NO_EXECUTE taint, which may remove at once every pod that does not tolerate it, whatever the \
+         disruption budgets say",
+        facts.address()
+    );
+    let help = "give the pods that are to stay a toleration first, or use NO_SCHEDULE";
+    Some(facts.warning(Code::EvictingTaint, message).help(help))
+}
+
 fn check_labels(settings: &Settings, problems: &mut Vec<String>) {
     let Some(labels) = &settings.labels else { return };
     for key in labels.keys() {

@@ -33,6 +33,7 @@ const WHERE_IT_CHANGES: &[NodegroupRule] = &[
     capacity::desired_size_drift,
     capacity::drifted_size_under_roll,
     config::invalid_config,
+    config::evicting_taint,
     new_nodes::unlisted_ami_type,
     new_nodes::unlisted_capacity_type,
     config::unknown_property,
