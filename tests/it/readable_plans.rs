@@ -211,6 +211,19 @@ fn a_taint_that_evicts_is_in_the_verdict_and_has_a_finding() {
 }
 
 #[test]
+fn a_row_of_several_scale_ins_says_that_it_adds_up_and_hides_no_emptied_nodegroup() {
+    let pools = |size_of: fn(usize) -> usize| {
+        (0..7).fold(BEFORE.to_owned(), |template, index| {
+            let sizes = format!("ScalingConfig: {{MinSize: 0, DesiredSize: {}, MaxSize: 6}}", size_of(index));
+            template.with_nodegroup(&format!("Pool{index}"), &sizes)
+        })
+    };
+    offline(&pools(|_| 6), &pools(|index| if index == 3 { 0 } else { 2 }), "")
+        .stdout_has("and 5 like it   config update, scales in to 12 nodes between them\n")
+        .stdout_has("config update, scales in to 0 nodes\n");
+}
+
+#[test]
 fn a_scale_in_does_not_keep_its_nodes_and_an_empty_nodegroup_rolls_none() {
     let lowered = BEFORE.edit("MinSize: 3", "MinSize: 0").edit("DesiredSize: 3", "DesiredSize: 1");
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));

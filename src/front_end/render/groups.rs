@@ -1,7 +1,7 @@
 //! Gathers a plan's like nodegroups, for its table and for its changes. Nothing here is escaped yet.
 
 use super::detail::{Detail, grouped};
-use super::headline::headline;
+use super::headline::{Numbers, headline};
 use super::names::{label, title};
 use super::verdict::Loss;
 use super::words;
@@ -59,7 +59,7 @@ impl<'a> Group<'a> {
                 roll.minutes = None;
             }
         }
-        headline(&all)
+        headline(&all, if self.len() > 1 { Numbers::OfSeveral } else { Numbers::OfOne })
     }
 }
 
@@ -108,10 +108,13 @@ fn headline_without_sizes(nodegroup: &Nodegroup) -> String {
     if let Some(roll) = &mut plain.roll {
         (roll.nodes, roll.extra_nodes, roll.minutes) = (None, None, None);
     }
-    if let Some(scale_in) = &mut plain.scale_in {
+    // A sum would hide that one of them is emptied.
+    if let Some(scale_in) = &mut plain.scale_in
+        && scale_in.to != Some(0)
+    {
         scale_in.to = None;
     }
-    headline(&plain)
+    headline(&plain, Numbers::OfOne)
 }
 
 /// Each nodegroup may have a launch template of its own, so neither its name nor its version numbers count.

@@ -3,9 +3,16 @@
 use super::words::{UNCERTAIN, about, nodes};
 use crate::model::plan::{Classification, Nodegroup, Nodes, Roll, ScaleIn};
 
-pub fn headline(nodegroup: &Nodegroup) -> String {
+/// Whose nodes the numbers in a nodegroup count.
+#[derive(Clone, Copy)]
+pub enum Numbers {
+    OfOne,
+    OfSeveral,
+}
+
+pub fn headline(nodegroup: &Nodegroup, numbers: Numbers) -> String {
     let by = if nodegroup.custom_resource { " by a custom resource" } else { "" };
-    format!("{}{by}, {}", kind_of_change(nodegroup), fate_of_nodes(nodegroup).join(", and "))
+    format!("{}{by}, {}", kind_of_change(nodegroup), fate_of_nodes(nodegroup, numbers).join(", and "))
 }
 
 fn kind_of_change(nodegroup: &Nodegroup) -> String {
@@ -30,7 +37,7 @@ fn kind_of_change(nodegroup: &Nodegroup) -> String {
     }
 }
 
-fn fate_of_nodes(nodegroup: &Nodegroup) -> Vec<String> {
+fn fate_of_nodes(nodegroup: &Nodegroup, numbers: Numbers) -> Vec<String> {
     let mut clauses = Vec::new();
     match (nodegroup.nodes, &nodegroup.roll) {
         (Nodes::Rolled, Some(roll)) => clauses.push(rolled(nodegroup, roll)),
@@ -41,7 +48,7 @@ fn fate_of_nodes(nodegroup: &Nodegroup) -> Vec<String> {
         (Nodes::Created, _) => clauses.push("creates its nodes".into()),
         (Nodes::Kept | Nodes::Rolled, _) => {}
     }
-    clauses.extend(nodegroup.scale_in.map(|scale_in| scaled_in(nodegroup.size, scale_in)));
+    clauses.extend(nodegroup.scale_in.map(|scale_in| scaled_in(nodegroup.size, scale_in, numbers)));
     if nodegroup.may_be_replaced() {
         let risk =
             if nodegroup.name_collides { "would fail on its fixed name if replaced" } else { "may replace every node" };
@@ -86,11 +93,15 @@ fn rolled(nodegroup: &Nodegroup, roll: &Roll) -> String {
     text
 }
 
-fn scaled_in(size: Option<i32>, scale_in: ScaleIn) -> String {
+fn scaled_in(size: Option<i32>, scale_in: ScaleIn, numbers: Numbers) -> String {
     let verb = if scale_in.certain { "scales in" } else { "may scale in" };
+    let whose = match numbers {
+        Numbers::OfOne => "",
+        Numbers::OfSeveral => " between them",
+    };
     match (size, scale_in.to) {
-        (Some(from), Some(to)) => format!("{verb} from {} to {to}", nodes(from)),
-        (None, Some(to)) => format!("{verb} to {}", nodes(to)),
+        (Some(from), Some(to)) => format!("{verb} from {} to {to}{whose}", nodes(from)),
+        (None, Some(to)) => format!("{verb} to {}{whose}", nodes(to)),
         (_, None) => verb.into(),
     }
 }
