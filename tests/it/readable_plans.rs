@@ -224,6 +224,13 @@ fn a_row_of_several_scale_ins_says_that_it_adds_up_and_hides_no_emptied_nodegrou
 }
 
 #[test]
+fn a_roll_by_percentage_says_how_much_goes_at_once_without_a_live_size() {
+    let all_at_once = BEFORE.set("UpdateConfig: {MaxUnavailablePercentage: 100}");
+    offline(&all_at_once, &all_at_once.with_launch_data("KeyName: new"), "")
+        .stdout_has("rolls every node, 100% at once");
+}
+
+#[test]
 fn a_scale_in_does_not_keep_its_nodes_and_an_empty_nodegroup_rolls_none() {
     let lowered = BEFORE.edit("MinSize: 3", "MinSize: 0").edit("DesiredSize: 3", "DesiredSize: 1");
     let (sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));

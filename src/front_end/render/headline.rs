@@ -84,6 +84,9 @@ fn rolled(nodegroup: &Nodegroup, roll: &Roll) -> String {
     if let Some(minutes) = roll.minutes {
         text += &format!(" ({})", about(minutes));
     }
+    if let Some(percent) = roll.percent_at_once {
+        text += &format!(", {percent}% at once");
+    }
     if let Some(extra) = roll.extra_nodes.filter(|extra| *extra > 0) {
         text += &format!(", with up to {extra} extra");
     }

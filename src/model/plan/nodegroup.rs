@@ -80,6 +80,8 @@ pub struct Roll {
     pub nodes: Option<i32>,
     /// The most nodes that EKS takes out at once, when that is known.
     pub at_once: Option<i32>,
+    /// The share of its nodes that EKS takes out at once, if its UpdateConfig gives a percentage.
+    pub percent_at_once: Option<i32>,
     /// The most nodes that EKS launches beyond that size, for the time of the roll.
     pub extra_nodes: Option<i32>,
     /// The roll overrides pod disruption budgets.

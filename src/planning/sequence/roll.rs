@@ -12,6 +12,7 @@ pub fn roll(diff: &Diff, calls: &[Call]) -> Option<Roll> {
     Some(Roll {
         nodes,
         at_once: if is_config_known(diff) { nodes_at_once(&config, nodes) } else { None },
+        percent_at_once: config.max_unavailable_percentage,
         extra_nodes: extra_nodes(diff, &config, nodes),
         forced: matches!(&calls[position].request, Request::UpdateNodegroupVersion(request) if request.force),
         minutes: nodes.map(|nodes| config.roll_minutes(nodes)),
