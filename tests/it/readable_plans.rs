@@ -382,3 +382,9 @@ fn the_next_step_never_has_another_value_than_the_one_given() {
         .stdout_has(r#"--parameter Note="${SECRET_Note:?}" --fail-on-empty-changeset`, then deploy"#);
     }
 }
+
+#[test]
+fn a_comment_says_why_its_check_fails() {
+    offline(BEFORE, AFTER, "--format markdown --fail-on roll").exits(4).stdout_has("fail-on matched: roll (Workers)");
+    offline(BEFORE, AFTER, "--format markdown --fail-on replacement").exits(0).never_says("Stopped");
+}

@@ -2,7 +2,6 @@
 
 use std::str::FromStr;
 
-use crate::front_end::report::{Outcome, Report};
 use crate::model::plan::{Classification, Code, Nodegroup, Nodes, Plan};
 
 #[derive(Clone, Copy)]
@@ -43,12 +42,10 @@ impl FromStr for FailOn {
     }
 }
 
-pub fn require_no_match(conditions: &[FailOn], plan: &Plan) -> Result<(), Report> {
+/// `None` if the plan meets none of the conditions.
+pub fn objection(conditions: &[FailOn], plan: &Plan) -> Option<String> {
     let matches: Vec<String> = conditions.iter().filter_map(|condition| condition.first_match(plan)).collect();
-    if matches.is_empty() {
-        return Ok(());
-    }
-    Err(Report::new(Outcome::FailOn, format!("--fail-on matched: {}", matches.join(", "))))
+    if matches.is_empty() { None } else { Some(format!("--fail-on matched: {}", matches.join(", "))) }
 }
 
 impl FailOn {

@@ -9,7 +9,7 @@ use super::fail_on;
 use super::terminal::{print, say};
 use super::watchdog::{Watchdog, interruption};
 use crate::front_end::render::{Detail, markdown, text};
-use crate::front_end::report::Report;
+use crate::front_end::report::{Outcome, Report};
 use crate::model::plan::Plan;
 use crate::workflow::execute::Progress;
 use crate::workflow::{Approval, CLEAN_UP_TIME, FrontEnd, WorkflowError};
@@ -43,12 +43,13 @@ impl FrontEnd for Terminal<'_> {
 
     fn show(&self, plan: &Plan) -> Result<(), Report> {
         self.watchdog.console.take_names_from(plan);
-        let is_stopped = plan.blockers().count() > 0 || self.require_no_objection(plan).is_err();
+        let objection = fail_on::objection(&self.policy.fail_on, plan);
+        let is_stopped = plan.blockers().count() > 0 || objection.is_some();
         let next_step = if is_stopped { None } else { self.next_step.as_deref() };
         print(&match self.format {
             Format::Text => text::plan(plan, next_step, self.detail),
             Format::Json => plan.to_json(),
-            Format::Markdown => markdown::plan(plan, next_step),
+            Format::Markdown => markdown::plan(plan, next_step, objection.as_deref()),
         })?;
         if self.format == Format::Text && std::io::stderr().is_terminal() {
             say("\n");
@@ -57,7 +58,10 @@ impl FrontEnd for Terminal<'_> {
     }
 
     fn require_no_objection(&self, plan: &Plan) -> Result<(), Report> {
-        fail_on::require_no_match(&self.policy.fail_on, plan)
+        match fail_on::objection(&self.policy.fail_on, plan) {
+            Some(objection) => Err(Report::new(Outcome::FailOn, objection)),
+            None => Ok(()),
+        }
     }
 
     async fn approve(&self, plan: &Plan) -> Result<Approval, Report> {

@@ -20,14 +20,18 @@ const MOST_EDGES_IN_A_DIAGRAM: usize = 100;
 /// A command cannot be cut short, so a longer one is left out.
 const LONGEST_NEXT_STEP: usize = 4000;
 
-/// `next` is the step that the user takes from here.
-pub fn plan(plan: &Plan, next: Option<&str>) -> String {
+/// `next` is the step that the user takes from here. An `objection` of theirs is shown too, since the readers of a comment
+/// do not see stderr.
+pub fn plan(plan: &Plan, next: Option<&str>, objection: Option<&str>) -> String {
     let names = Names::of(plan);
     let findings = findings::of_plan(plan, &names);
     let mut visible = verdict_paragraphs(plan);
     visible.extend(nodegroup_table(plan));
     if !findings.is_empty() {
         visible.push(short_list(&findings::summary_lines(&findings), MOST_CODES, "codes"));
+    }
+    if let Some(objection) = objection {
+        visible.push(clipped(&format!("**Stopped:** {}", escape(objection))));
     }
     if let Some(next) = next.map(with_code) {
         let fits = next.len() <= LONGEST_NEXT_STEP;
