@@ -256,9 +256,12 @@ fn people_see_no_hashed_logical_id_of_a_nodegroup_unless_they_ask() {
         let folder = repository(&format!("tests/fixtures/cdk/{app}")).display().to_string();
         Workspace::offline().run(&format!("plan '{folder}/after' --from '{folder}/before' {flags}")).exits(0)
     };
-    for (app, id) in
-        [("tag-bump", "ClusterNodegroupWorkersA3EA85B0"), ("nested", "Workers96E39E36"), ("stages", "Workers96E39E36")]
-    {
+    for (app, id) in [
+        ("tag-bump", "ClusterNodegroupWorkersA3EA85B0"),
+        ("nested", "Workers96E39E36"),
+        ("stages", "Workers96E39E36"),
+        ("cross-stack", "Workers96E39E36"),
+    ] {
         plan(app, "").never_says(id);
         plan(app, "--verbose").stdout_has(id);
     }

@@ -51,9 +51,13 @@ impl Names {
     }
 
     fn name_for(&self, id: &str, stack: Option<&StackId>) -> Option<&str> {
-        let mut namesakes = self.by_id.get(id)?.iter().filter(|(own, _)| stack.is_none_or(|stack| stack == own));
-        let (_, name) = namesakes.next()?;
-        if namesakes.all(|(_, other)| other == name) { Some(name) } else { None }
+        let namesakes = self.by_id.get(id)?;
+        if let Some((_, name)) = namesakes.iter().find(|(own, _)| Some(own) == stack) {
+            return Some(name);
+        }
+        // A finding about one stack may speak of a nodegroup in another.
+        let (_, name) = namesakes.first()?;
+        if namesakes.iter().all(|(_, other)| other == name) { Some(name) } else { None }
     }
 }
 
