@@ -72,6 +72,15 @@ fn the_view_with_values_alone_cannot_prove_a_nodegroup_unchanged() {
 }
 
 #[test]
+fn the_next_step_asks_for_the_change_sets_own_inputs() {
+    let (_sim, workspace) = with_change_set(Switches::default(), BEFORE, AFTER);
+    workspace.run("plan --stack-name Nodes --change-set-name c").stdout_has(
+        "Next: run `ngplan prepare TEMPLATE --stack-name Nodes` with the change set's template, parameters and tags, \
+         then make the change set again.",
+    );
+}
+
+#[test]
 fn an_empty_change_set_is_nothing_to_do() {
     let (sim, workspace) = with_change_set(Switches::default(), BEFORE, BEFORE);
     let live = workspace.run(&format!("plan {LIVE}")).exits(0);

@@ -29,11 +29,23 @@ impl NextStep<'_> {
         if !has_holds && !self.has_own_calls() && self.plan.all_drains().is_empty() {
             return None;
         }
-        if self.plan.route == Route::Direct || self.plan.skipped_by_prepare().is_some() {
-            Some(format!("run `{}`.", self.command("apply")))
+        let needs_apply = self.plan.route == Route::Direct || self.plan.skipped_by_prepare().is_some();
+        let command = self.command(if needs_apply { "apply" } else { "prepare" });
+        // Only its template could tell which of a change set's parameters are secret, so none is printed.
+        let is_of_change_set = self.source.new_side().is_none() && !self.runs_change_set();
+        let inputs = if is_of_change_set { " with the change set's template, parameters and tags" } else { "" };
+        let afterwards = if needs_apply {
+            ""
+        } else if is_of_change_set {
+            ", then make the change set again"
         } else {
-            Some(format!("run `{}`, then deploy as usual.", self.command("prepare")))
-        }
+            ", then deploy as usual"
+        };
+        Some(format!("run `{command}`{inputs}{afterwards}."))
+    }
+
+    fn runs_change_set(&self) -> bool {
+        matches!(self.plan.source, Source::ChangeSet { .. }) && self.has_own_calls()
     }
 
     fn command(&self, verb: &str) -> CommandLine {
@@ -74,7 +86,8 @@ impl NextStep<'_> {
             line.list("--stack-name", [stack_name]);
             return line.list("--change-set-name", [change_set_name]);
         }
-        let new = self.source.new_side();
+        // A pipe has been read to its end, so its path is of no further use.
+        let new = self.source.new_side().filter(|path| path.is_file() || path.is_dir());
         line.word(&new.map_or("TEMPLATE".into(), |path| path.display().to_string()));
         if new.is_some_and(Path::is_dir) {
             line.flag("--stacks", &self.source.stacks);
