@@ -82,7 +82,7 @@ impl Mend<'_> {
             ),
             Self::Release(release) => format!("set ReleaseVersion to {release}"),
             Self::LaunchTemplateVersion(number) => {
-                format!("have LaunchTemplate.Version follow the latest, or be {number}")
+                format!("have LaunchTemplate.Version follow the latest or be {number}, if it does not yet")
             }
         };
         format!("in stack {stack}, {edit}, and deploy it with `ngplan apply`")
