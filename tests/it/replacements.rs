@@ -137,7 +137,7 @@ fn a_replacement_that_the_plan_shows_as_an_update_needs_accepting() {
     let (sim, workspace) = deployed(Switches::default(), &nodes(&old));
     workspace.write("t.yaml", with_topic(AFTER, "second"));
     let prepare = "prepare t.yaml --stack-name Nodes --yes";
-    assert_snapshot!(workspace.run(prepare).stdout_has("updates Topic").final_error(), @"
+    assert_snapshot!(workspace.run(prepare).stdout_has("updates or replaces Topic").final_error(), @"
     exit 5
     --- end of stderr
     error: the change set for Nodes goes beyond the plan, and was not executed
