@@ -4,7 +4,7 @@ use super::*;
 use crate::stack::{assert_writes_nothing, rolls};
 
 /// A nodegroup with a role, a policy, a launch template and a security group of its own, each under an id with `suffix`.
-fn with_own_things(suffix: &str, ami: &str) -> String {
+pub(super) fn with_own_things(suffix: &str, ami: &str) -> String {
     format!(
         "Parameters:
   Type{suffix}: {{Type: String, Default: m7i.large}}
@@ -39,7 +39,7 @@ fn old() -> String {
     with_own_things("", "AL2_x86_64")
 }
 
-fn kept(run: &Run) -> Vec<String> {
+pub(super) fn kept(run: &Run) -> Vec<String> {
     let plan = run.json();
     let keeps = plan["deployments"][0]["bridge"]["keeps"].as_array().unwrap();
     keeps.iter().map(|kept| kept["logical_id"].as_str().unwrap().to_owned()).collect()
@@ -84,7 +84,7 @@ fn what_cannot_be_kept_blocks_with_the_edits_to_make() {
     for (new, why) in [
         (replaced.edit("{AssumeRole", "{RoleName: other, AssumeRole"), "Role has to stay"),
         (replaced.edit("GroupDescription: nodes", "GroupDescription: other"), "Group has to stay"),
-        (replaced.edit("!Ref Role]", "!Ref Role2]").with_resource(second_role), "takes it away from Role"),
+        (replaced.edit("!Ref Role]", "!Ref Role2]").with_resource(second_role), "takes it away from the old nodes"),
     ] {
         let (sim, workspace) = running(&old());
         let run = assert_writes_nothing(&sim, || drain(&workspace, "apply", &new, "").exits(3));
@@ -197,61 +197,6 @@ fn an_attachment_that_follows_a_parameter_to_the_new_nodes_blocks() {
         let run = drain(&workspace, "plan", &template, flags).exits(code);
         assert_eq!(run.stdout.contains("takes it away from the old nodes"), code == 3, "{run}");
     }
-}
-
-/// `NAME` in `resource` stands for the suffix of the old things before the edit, and for that of the new ones after it.
-fn plan_with(resource: &str) -> Run {
-    let (_sim, workspace) = running(&old().with_resource(&resource.replace("NAME", "")));
-    let new = with_own_things("2", "AL2023_x86_64_STANDARD").with_resource(&resource.replace("NAME", "2"));
-    drain(&workspace, "plan", &new, "")
-}
-
-#[test]
-fn access_that_is_written_inside_another_resource_may_not_follow_the_new_nodes_early() {
-    for resource in [
-        "It: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: database, \
-         SecurityGroupIngress: [{IpProtocol: tcp, SourceSecurityGroupId: !Ref GroupNAME}]}}",
-        "It: {Type: AWS::S3::BucketPolicy, Properties: {Bucket: b, \
-         PolicyDocument: {Statement: [{Principal: {AWS: !GetAtt RoleNAME.Arn}}]}}}",
-        "It: {Type: AWS::IAM::Role, Properties: {AssumeRolePolicyDocument: \
-         {Statement: [{Principal: {AWS: !GetAtt RoleNAME.Arn}}]}}}",
-    ] {
-        plan_with(resource).exits(3).finds("error cannot-hold").stdout_has("It has to stay as it is");
-    }
-    let gives_no_access = "It: {Type: AWS::SNS::Topic, Properties: {DisplayName: !Ref GroupNAME}}";
-    plan_with(gives_no_access).exits(0);
-}
-
-#[test]
-fn a_role_that_only_the_old_nodes_have_may_gain_a_policy_and_not_lose_one() {
-    let with_policies = |template: &str, policies: &str| {
-        template.edit(
-            "  Role: {Type: AWS::IAM::Role, Properties: {",
-            &format!("  Role: {{Type: AWS::IAM::Role, Properties: {{ManagedPolicyArns: [{policies}], "),
-        )
-    };
-    let same_role = with_own_things("", "AL2023_x86_64_STANDARD");
-    let other_role = same_role
-        .edit("NodeRole: !GetAtt Role.Arn", "NodeRole: !GetAtt Role2.Arn")
-        .with_resource("Role2: {Type: AWS::IAM::Role, Properties: {AssumeRolePolicyDocument: {}}}");
-    let (_sim, workspace) = running(&with_policies(&old(), "cni, worker"));
-    let plan = |template: &str, policies: &str| drain(&workspace, "plan", &with_policies(template, policies), "");
-    plan(&other_role, "worker").exits(3).finds("error cannot-hold").stdout_has("Role has to stay as it is");
-    plan(&other_role, "cni, ssm, worker").exits(0);
-    // The new nodes have this role too, so the user means the pods to do without that policy.
-    plan(&same_role, "worker").exits(0);
-}
-
-#[test]
-fn a_range_that_is_written_inside_a_security_group_may_not_go_with_the_old_subnets() {
-    let template = AL2.with_parameter("Range: {Type: String, Default: 10.0.0.0/16}").with_resource(
-        "It: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: database, \
-         SecurityGroupIngress: [{IpProtocol: tcp, CidrIp: !Ref Range}]}}",
-    );
-    let (_sim, workspace) = running(&template);
-    let plan = |flags: &str| drain(&workspace, "plan", &template, &format!("--parameter Range=10.1.0.0/24 {flags}"));
-    plan("--parameter Subnets=subnet-0a1b2c3d").exits(3).stdout_has("takes access in it away from the old nodes");
-    plan("--parameter NodeRole=arn:aws:iam::111122223333:role/newer").exits(0);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `--drain` and `ngplan drain`, against the simulator's EKS, CloudFormation and Kubernetes.
 
+mod access;
 mod alone;
 mod apps;
 mod edits;

@@ -2,7 +2,7 @@
 //! every run if the correction were deployed only after their drain.
 
 use super::attachments::is_attachment;
-use super::needs::VITAL_TYPES;
+use super::belongings::VITAL_TYPES;
 use super::retirements::{Departure, Retirement, changes_to_nodes};
 use crate::model::plan::Address;
 use crate::model::template::evaluate::{Resource, Side};

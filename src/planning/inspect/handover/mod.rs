@@ -2,15 +2,18 @@
 //! stack until then.
 
 mod attachments;
+mod belongings;
 mod corrections;
 mod detours;
-mod inline_access;
+mod grants;
 mod kept;
 mod needs;
 mod obstacles;
+mod old_nodes;
 mod pinned;
 mod retirements;
 mod successors;
+mod usage;
 
 use std::collections::BTreeMap;
 

@@ -91,3 +91,9 @@ pub(super) fn cannot_keep(address: &Address, why: &str) -> Finding {
     let message = format!("{address} has to stay as it is until the old nodes are empty, and cannot be kept: {why}");
     Finding::on(Severity::Error, Code::CannotHold, address, message).help(advice::DRAIN_BY_HAND)
 }
+
+pub(super) fn may_lose_access(address: &Address) -> Finding {
+    let message = format!("{address} changes before the old nodes are empty, and their pods may need it as it is");
+    let help = "if they do, have it serve both the old and the new nodes for now, and narrow it in a later edit";
+    Finding::on(Severity::Warning, Code::EarlyRemoval, address, message).help(help)
+}

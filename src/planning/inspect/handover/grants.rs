@@ -1,0 +1,110 @@
+//! Tells whether an edit takes away a **grant**: one statement of a policy, one rule, or one managed policy of a role.
+//!
+//! A resource that loses one cannot simply be kept as it is, because the new nodes may need the same edit. ngplan does not
+//! work out what a grant allows, so one that is only rewritten is a possible loss.
+
+use super::attachments::{addressees, is_attachment, is_of_network};
+use super::belongings::{Belongings, ROLE, SECURITY_GROUP, contains, leaves};
+use crate::model::template::evaluate::Resource;
+use crate::model::template::value::Value;
+
+/// The properties in which a resource of each type has its grants.
+const GRANTING_PROPERTIES: [(&str, &[&str]); 12] = [
+    (SECURITY_GROUP, &["SecurityGroupIngress", "SecurityGroupEgress"]),
+    (ROLE, &["AssumeRolePolicyDocument", "ManagedPolicyArns", "Policies"]),
+    ("AWS::IAM::Policy", &["PolicyDocument"]),
+    ("AWS::IAM::ManagedPolicy", &["PolicyDocument"]),
+    ("AWS::IAM::RolePolicy", &["PolicyDocument"]),
+    ("AWS::S3::BucketPolicy", &["PolicyDocument"]),
+    ("AWS::SQS::QueuePolicy", &["PolicyDocument"]),
+    ("AWS::SNS::TopicPolicy", &["PolicyDocument"]),
+    ("AWS::KMS::Key", &["KeyPolicy"]),
+    ("AWS::ECR::Repository", &["RepositoryPolicyText"]),
+    ("AWS::EFS::FileSystem", &["FileSystemPolicy"]),
+    ("AWS::SecretsManager::ResourcePolicy", &["ResourcePolicy"]),
+];
+
+/// The fields of a grant that say who gets it.
+const GRANTEE_FIELDS: [&str; 4] = ["Principal", "Condition", "SourceSecurityGroupId", "DestinationSecurityGroupId"];
+
+/// The fields of a grant that are only for people.
+const REMARK_FIELDS: [&str; 3] = ["Sid", "Description", "Tags"];
+
+#[derive(Clone, Copy)]
+pub(super) enum Loss {
+    Certain,
+    Possible,
+}
+
+/// `old` and `new` are one resource on the two sides. Only what the successors have `abandoned` counts: what the user
+/// takes from a role or a group that stays in use, they mean the pods to do without.
+pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belongings) -> Option<Loss> {
+    if new.fate().differences.is_empty() {
+        return None;
+    }
+    let (before, after) = (grants_in(old), grants_in(new));
+    let mut lost = before.iter().filter(|grant| !is_among(grant, &after));
+    if lost.clone().any(|grant| is_to(abandoned, grant, old)) {
+        let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && is_to(abandoned, grant, new));
+        return Some(if is_rewritten { Loss::Possible } else { Loss::Certain });
+    }
+    // A rule or a route may know a subnet by its range of addresses or its route table, which no nodegroup names.
+    let may_be_to_a_subnet = |grant: &Value| is_of_network(old) || has_range(grant);
+    if abandoned.include_a_subnet() && lost.any(may_be_to_a_subnet) { Some(Loss::Possible) } else { None }
+}
+
+pub(super) fn grants_anything(resource: &Resource<'_>, abandoned: &Belongings) -> bool {
+    grants_in(resource).iter().any(|grant| is_to(abandoned, grant, resource))
+}
+
+/// Each grant of their own role or group is theirs, and so is each of an attachment that serves them.
+fn is_to(belongings: &Belongings, grant: &Value, grantor: &Resource<'_>) -> bool {
+    belongings.are_named_in(&grantor.attribute(None))
+        || (is_attachment(grantor) && belongings.are_named_in(&addressees(grantor)))
+        || GRANTEE_FIELDS.iter().filter_map(|key| entry(grant, key)).any(|grantee| belongings.are_named_in(&grantee))
+}
+
+fn has_range(grant: &Value) -> bool {
+    ["CidrIp", "CidrIpv6"].iter().any(|key| entry(grant, key).is_some())
+}
+
+/// A grant that has only gained principals, actions or resources is still there.
+fn is_among(grant: &Value, grants: &[Value]) -> bool {
+    let parts = leaves(grant);
+    grants.iter().map(leaves).any(|others| parts.iter().all(|part| contains(&others, part)))
+}
+
+/// A rule or a route that is a resource of its own is one grant.
+fn grants_in(resource: &Resource<'_>) -> Vec<Value> {
+    let properties = resource.properties();
+    if is_of_network(resource) {
+        return vec![without_remarks(&properties)];
+    }
+    let granting = GRANTING_PROPERTIES.iter().filter(|(type_name, _)| *type_name == resource.type_name());
+    granting.flat_map(|(_, keys)| *keys).flat_map(|key| split_into_grants(&properties.field(key))).collect()
+}
+
+/// `value` is a list, a role's inline policy, a policy document or one grant.
+fn split_into_grants(value: &Value) -> Vec<Value> {
+    if let Some(items) = value.as_list() {
+        return items.iter().flat_map(split_into_grants).collect();
+    }
+    if let Some(inner) = entry(value, "PolicyDocument").or_else(|| entry(value, "Statement")) {
+        return split_into_grants(&inner);
+    }
+    let denies = value.field("Effect").as_text().is_some_and(|effect| &**effect == "Deny");
+    if value.is_absent() || denies { Vec::new() } else { vec![without_remarks(value)] }
+}
+
+fn without_remarks(grant: &Value) -> Value {
+    if !grant.is_map() {
+        return grant.clone();
+    }
+    REMARK_FIELDS.iter().fold(grant.clone(), |grant, key| grant.with(key, Value::absent()))
+}
+
+/// Every field of a value that is not known is itself not known, and never absent. So only a map has entries here.
+fn entry(value: &Value, key: &str) -> Option<Value> {
+    let field = value.field(key);
+    if value.is_map() && !field.is_absent() { Some(field) } else { None }
+}

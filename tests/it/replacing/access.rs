@@ -1,0 +1,191 @@
+//! A deployment before a drain must not cut the old nodes off from what their pods use.
+
+use super::kept::{kept, with_own_things};
+use super::*;
+use crate::templates::compare;
+
+const BLOCKED: &[&str] = &["error cannot-hold"];
+const WARNED: &[&str] = &["warning early-removal"];
+const FINE: &[&str] = &[];
+
+const SECOND_ROLE: &str = "Role2: {Type: AWS::IAM::Role, Properties: {AssumeRolePolicyDocument: {}}}";
+const SECOND_GROUP: &str = "Group2: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: nodes}}";
+
+fn old() -> String {
+    with_own_things("", "AL2_x86_64").with_resource(SECOND_ROLE).with_resource(SECOND_GROUP)
+}
+
+/// The successor has `Role2` and `Group2`. `Role` and `Group` stay in the template.
+fn moved() -> String {
+    old().edit("NodeRole: !GetAtt Role.Arn", "NodeRole: !GetAtt Role2.Arn").edit("[!Ref Group]", "[!Ref Group2]")
+}
+
+fn database(rules: &str) -> String {
+    format!(
+        "It: {{Type: AWS::EC2::SecurityGroup, Properties: {{GroupDescription: db, SecurityGroupIngress: [{rules}]}}}}"
+    )
+}
+
+fn rule_for(group: &str, port: u16) -> String {
+    format!("{{IpProtocol: tcp, FromPort: {port}, SourceSecurityGroupId: !Ref {group}}}")
+}
+
+fn bucket_policy(statements: &str) -> String {
+    format!(
+        "It: {{Type: AWS::S3::BucketPolicy, Properties: {{Bucket: b, PolicyDocument: {{Statement: [{statements}]}}}}}}"
+    )
+}
+
+fn allow(principal: &str, action: &str) -> String {
+    format!("{{Effect: Allow, Action: '{action}', Principal: {{AWS: [{principal}]}}}}")
+}
+
+#[track_caller]
+fn assert_has(run: &Run, expected: &[&str]) {
+    let mut findings = run.findings();
+    findings.retain(|finding| !finding.starts_with("note "));
+    assert_eq!(findings, expected, "{run}");
+}
+
+/// The plan is made offline and live, since a deployed resource's name is a text and no longer a reference.
+#[track_caller]
+fn assert_finds(old: &str, new: &str, expected: &[&str]) {
+    let (_sim, workspace) = running(old);
+    assert_has(&compare(old, new, "--drain"), expected);
+    assert_has(&drain(&workspace, "plan", new, ""), expected);
+}
+
+#[track_caller]
+fn assert_edit_finds(before: &str, after: &str, expected: &[&str]) {
+    assert_finds(&old().with_resource(before), &moved().with_resource(after), expected);
+}
+
+#[test]
+fn a_rule_inside_another_security_group_may_not_follow_the_new_nodes_early() {
+    let (to_old, to_new) = (rule_for("Group", 1), rule_for("Group2", 1));
+    let other_port = rule_for("Group", 2);
+    assert_edit_finds(&database(&to_old), &database(&to_new), BLOCKED);
+    assert_edit_finds(
+        &database(&format!("{to_old}, {other_port}")),
+        &database(&format!("{to_new}, {other_port}")),
+        BLOCKED,
+    );
+    assert_edit_finds(&database(&to_old), &database(&other_port), WARNED);
+    assert_edit_finds(&database(&to_old), &database(&format!("{to_old}, {to_new}")), FINE);
+    let described = |text: &str| database(&to_old.edit("{", &format!("{{Description: {text}, ")));
+    assert_edit_finds(&described("pods"), &described("nodes"), FINE);
+}
+
+#[test]
+fn neither_may_a_statement_of_a_resources_policy() {
+    let reading = |principal: &str| bucket_policy(&allow(principal, "s3:GetObject"));
+    let by_name = |role: &str| format!("!Sub 'arn:aws:iam::111122223333:role/${{{role}}}'");
+    assert_edit_finds(&reading("!GetAtt Role.Arn"), &reading("!GetAtt Role2.Arn"), BLOCKED);
+    assert_edit_finds(&reading(&by_name("Role")), &reading(&by_name("Role2")), BLOCKED);
+    assert_edit_finds(&reading("!GetAtt Role.Arn"), &reading("!GetAtt Role.Arn, !GetAtt Role2.Arn"), FINE);
+    assert_edit_finds(&reading("!GetAtt Role.Arn"), &bucket_policy(&allow("!GetAtt Role.Arn", "s3:*")), WARNED);
+}
+
+#[test]
+fn a_nodegroup_that_stays_in_the_old_group_hides_nothing() {
+    let with_system = |template: String| {
+        template
+            .with_resource("Other: {Type: AWS::EC2::LaunchTemplate, Properties: {LaunchTemplateData: {SecurityGroupIds: [!Ref Group]}}}")
+            .with_resource(
+                "System: {Type: AWS::EKS::Nodegroup, Properties: {ClusterName: prod, NodeRole: !GetAtt Role.Arn, \
+                 Subnets: [subnet-0a1b2c3d], InstanceTypes: [m7i.large], LaunchTemplate: {Id: !Ref Other, Version: '1'}}}",
+            )
+    };
+    let old = with_system(old()).with_resource(&database(&rule_for("Group", 1)));
+    assert_finds(&old, &with_system(moved()).with_resource(&database(&rule_for("Group2", 1))), BLOCKED);
+}
+
+#[test]
+fn a_mention_that_gives_the_nodes_nothing_is_no_alarm() {
+    let passing = |role: &str| {
+        format!(
+            "It: {{Type: AWS::IAM::Policy, Properties: {{PolicyName: karpenter, Roles: [controller], PolicyDocument: \
+             {{Statement: [{{Effect: Allow, Action: 'iam:PassRole', Resource: !GetAtt {role}.Arn}}]}}}}}}"
+        )
+    };
+    assert_edit_finds(&passing("Role"), &passing("Role2"), FINE);
+    let topic = |group: &str| format!("It: {{Type: AWS::SNS::Topic, Properties: {{DisplayName: !Ref {group}}}}}");
+    assert_edit_finds(&topic("Group"), &topic("Group2"), FINE);
+}
+
+#[test]
+fn a_role_that_only_the_old_nodes_have_may_gain_a_policy_and_not_lose_one() {
+    let with = |template: String, policies: &str| {
+        let role = "  Role: {Type: AWS::IAM::Role, Properties: {";
+        template.edit(role, &format!("{role}ManagedPolicyArns: [{policies}], "))
+    };
+    let before = with(old(), "cni, worker");
+    assert_finds(&before, &with(moved(), "worker"), BLOCKED);
+    assert_finds(&before, &with(moved(), "cni2, worker"), WARNED);
+    assert_finds(&before, &with(moved(), "cni, ssm, worker"), FINE);
+    let imported = with(old(), "!ImportValue cni, worker");
+    assert_has(&compare(&imported, &with(moved(), "worker"), "--drain"), BLOCKED);
+    // The new nodes have this role too, so the user means the pods to do without that policy.
+    assert_finds(&before, &with(old().edit("AL2_x86_64", "AL2023_x86_64_STANDARD"), "worker"), FINE);
+}
+
+#[test]
+fn a_range_that_changes_with_the_subnets_is_a_warning() {
+    let in_group = |range: &str| database(&format!("{{IpProtocol: tcp, CidrIp: {range}}}"));
+    let in_acl = |range: &str| {
+        format!("It: {{Type: AWS::EC2::NetworkAclEntry, Properties: {{NetworkAclId: acl-1, CidrBlock: {range}}}}}")
+    };
+    let elsewhere = old().edit("subnet-0a1b2c3d", "subnet-4e5f6a7b");
+    for (before, after) in
+        [(in_group("10.0.0.0/24"), in_group("10.1.0.0/24")), (in_acl("10.0.0.0/24"), in_acl("10.1.0.0/24"))]
+    {
+        assert_finds(&old().with_resource(&before), &elsewhere.with_resource(&after), WARNED);
+        assert_edit_finds(&before, &after, FINE);
+    }
+}
+
+#[test]
+fn a_mount_target_may_not_leave_the_old_subnet_early() {
+    let template = old().with_resource("It: {Type: AWS::EFS::MountTarget, Properties: {SubnetId: subnet-0a1b2c3d}}");
+    assert_finds(&template, &template.replace("subnet-0a1b2c3d", "subnet-4e5f6a7b"), BLOCKED);
+}
+
+#[test]
+fn a_removed_resource_that_lets_the_old_nodes_in_is_kept() {
+    let before = old().with_resource(&bucket_policy(&allow("!GetAtt Role.Arn", "s3:GetObject")));
+    assert_eq!(kept(&compare(&before, &moved(), "--drain").exits(0)), ["It"]);
+
+    let member =
+        |group: &str| format!("Db: {{Type: AWS::RDS::DBInstance, Properties: {{VPCSecurityGroups: [!Ref {group}]}}}}");
+    let before = old().with_resource(&database(&rule_for("Group", 1))).with_resource(&member("It"));
+    let swapped =
+        moved().with_resource(&database(&rule_for("Group2", 1)).edit("It:", "It2:")).with_resource(&member("It2"));
+    assert_finds(&before, &swapped, WARNED);
+}
+
+/// The first deployment has retained the old nodegroup, which has left the stack with all its pods.
+fn stalled(old: &str, new: &str) -> (Sim, Workspace) {
+    let (sim, workspace) = running(old);
+    sim.world().hold_nodes_of_next_nodegroup();
+    drain(&workspace, "apply", new, "--drain-timeout 2s").exits(1).stderr_has("0 of 3 Ready");
+    (sim, workspace)
+}
+
+#[test]
+fn a_correction_keeps_what_only_a_leftover_still_uses() {
+    let (sim, workspace) = stalled(&old(), &moved());
+    let is_old = |line: &&str| ["Role:", "Group:", "Rule:", "Policy:"].iter().any(|id| line.trim().starts_with(id));
+    let moved = moved().edit("[Policy, Topic]", "[Topic]").edit("AL2_x86_64", "AL2023_x86_64_STANDARD");
+    let corrected: String = moved.lines().filter(|line| !is_old(line)).map(|line| format!("{line}\n")).collect();
+    let run = drain(&workspace, "apply", &corrected, "").exits(0);
+    assert_eq!(kept(&run), ["Group", "Policy", "Role", "Rule"]);
+    assert_replaced(&sim, &corrected);
+}
+
+#[test]
+fn a_correction_may_not_take_a_leftovers_access_away() {
+    let reading = |role: &str| bucket_policy(&allow(&format!("!GetAtt {role}.Arn"), "s3:GetObject"));
+    let (_sim, workspace) = stalled(&old().with_resource(&reading("Role")), &moved().with_resource(&reading("Role")));
+    let corrected = moved().edit("AL2_x86_64", "AL2023_x86_64_STANDARD").with_resource(&reading("Role2"));
+    drain(&workspace, "plan", &corrected, "").exits(3).finds("error cannot-hold").stdout_has("It has to stay");
+}
