@@ -82,6 +82,8 @@ fn neither_may_a_statement_of_a_resources_policy() {
     let by_name = |role: &str| format!("!Sub 'arn:aws:iam::111122223333:role/${{{role}}}'");
     assert_edit_finds(&reading("!GetAtt Role.Arn"), &reading("!GetAtt Role2.Arn"), BLOCKED);
     assert_edit_finds(&reading(&by_name("Role")), &reading(&by_name("Role2")), BLOCKED);
+    let by_session = |role: &str| format!("!Sub 'arn:aws:sts::111122223333:assumed-role/${{{role}}}/*'");
+    assert_edit_finds(&reading(&by_session("Role")), &reading(&by_session("Role2")), BLOCKED);
     assert_edit_finds(&reading("!GetAtt Role.Arn"), &reading("!GetAtt Role.Arn, !GetAtt Role2.Arn"), FINE);
     assert_edit_finds(&reading("!GetAtt Role.Arn"), &bucket_policy(&allow("!GetAtt Role.Arn", "s3:*")), WARNED);
 }
@@ -98,6 +100,34 @@ fn a_nodegroup_that_stays_in_the_old_group_hides_nothing() {
     };
     let old = with_system(old()).with_resource(&database(&rule_for("Group", 1)));
     assert_finds(&old, &with_system(moved()).with_resource(&database(&rule_for("Group2", 1))), BLOCKED);
+}
+
+#[test]
+fn a_group_that_the_nodes_only_admit_is_not_theirs() {
+    let admitting = |template: String, group: &str, peer: &str| {
+        let start = format!("  {group}: {{Type: AWS::EC2::SecurityGroup, Properties: {{");
+        template.edit(&start, &format!("{start}SecurityGroupIngress: [{}], ", rule_for(peer, 1)))
+    };
+    let before = old().with_resource(&database(&rule_for("Group", 1)));
+    let after = admitting(moved(), "Group2", "Group").with_resource(&database(&rule_for("Group2", 1)));
+    assert_finds(&before, &after, BLOCKED);
+
+    let bastion = |rules: &str| database(rules).edit("It:", "Bastion:");
+    let before = admitting(old(), "Group", "Bastion").with_resource(&bastion("{IpProtocol: tcp, CidrIp: 10.9.9.9/32}"));
+    assert_finds(&before, &admitting(moved(), "Group", "Bastion").with_resource(&bastion("")), FINE);
+}
+
+#[test]
+fn nodes_with_no_group_of_their_own_have_their_clusters() {
+    let with = |template: String, group: &str| {
+        let rule = format!("{{IpProtocol: tcp, SourceSecurityGroupId: {group}}}");
+        template
+            .edit("ClusterName: prod", "ClusterName: !Ref Cluster")
+            .with_resource("Cluster: {Type: AWS::EKS::Cluster, Properties: {Name: own}}")
+            .with_resource(&database(&rule))
+    };
+    let before = with(old().edit(", SecurityGroupIds: [!Ref Group]", ""), "!GetAtt Cluster.ClusterSecurityGroupId");
+    assert_has(&compare(&before, &with(moved(), "!Ref Group2"), "--drain"), BLOCKED);
 }
 
 #[test]
@@ -188,4 +218,32 @@ fn a_correction_may_not_take_a_leftovers_access_away() {
     let (_sim, workspace) = stalled(&old().with_resource(&reading("Role")), &moved().with_resource(&reading("Role")));
     let corrected = moved().edit("AL2_x86_64", "AL2023_x86_64_STANDARD").with_resource(&reading("Role2"));
     drain(&workspace, "plan", &corrected, "").exits(3).finds("error cannot-hold").stdout_has("It has to stay");
+}
+
+#[test]
+fn a_correction_may_replace_the_route_of_the_new_subnet() {
+    let with_route = |range: &str| {
+        let route = format!(
+            "It: {{Type: AWS::EC2::Route, Properties: {{RouteTableId: rtb-2, DestinationCidrBlock: {range}}}}}"
+        );
+        old().edit("subnet-0a1b2c3d", "subnet-4e5f6a7b").with_resource(&route)
+    };
+    let (_sim, workspace) = stalled(&old(), &with_route("0.0.0.0/8"));
+    drain(&workspace, "plan", &with_route("0.0.0.0/0"), "").exits(0).finds("warning early-removal");
+}
+
+#[test]
+fn a_stack_that_is_not_selected_takes_nothing_away() {
+    let rule = |range: &str| {
+        format!(
+            "Resources: {{It: {{Type: AWS::EC2::SecurityGroupIngress, Properties: {{GroupId: sg-1, CidrIp: {range}}}}}}}"
+        )
+    };
+    let workspace = Workspace::offline();
+    workspace.write("old/Nodes.yaml", old()).write("old/Other.yaml", rule("10.0.0.0/24"));
+    workspace.write("new/Nodes.yaml", old().edit("subnet-0a1b2c3d", "subnet-4e5f6a7b"));
+    workspace.write("new/Other.yaml", rule("10.1.0.0/24"));
+    let plan = |flags: &str| workspace.run(&format!("plan new --from old --drain --format json {flags}"));
+    assert_has(&plan(""), BLOCKED);
+    assert_has(&plan("--stacks Nodes"), FINE);
 }

@@ -1,6 +1,6 @@
 //! Tells whether an edit turns a policy, an access entry, a rule or a route away from the old nodes.
 
-use super::belongings::Belongings;
+use super::old_nodes::OldNodes;
 use crate::model::template::evaluate::Resource;
 use crate::model::template::value::Value;
 
@@ -42,15 +42,13 @@ pub(super) fn addressees(attachment: &Resource<'_>) -> Value {
     }
 }
 
-/// `old` and `new` are one attachment on the two sides. `abandoned` are those of the old nodes' `belongings` that their
-/// successors lack.
-pub(super) fn is_turned_away(
-    old: &Resource<'_>,
-    new: &Resource<'_>,
-    belongings: &Belongings,
-    abandoned: &Belongings,
-) -> bool {
-    // A rule or a route may know a subnet by its range of addresses, which no nodegroup names.
-    let may_follow_the_subnets = abandoned.include_a_subnet() && is_of_network(old) && new.is_certainly_replaced();
-    belongings.are_dropped(&addressees(old), &addressees(new)) || may_follow_the_subnets
+/// `old` and `new` are one attachment on the two sides.
+pub(super) fn is_turned_away(old: &Resource<'_>, new: &Resource<'_>, old_nodes: &OldNodes<'_>) -> bool {
+    // A rule or a route may know a subnet by its range of addresses, which no nodegroup names. Halfway, its replacement is
+    // more likely to be the very correction that the new subnets need, and to block it would leave no way forward.
+    let may_follow_the_subnets = old_nodes.abandoned.include_a_subnet()
+        && !old_nodes.have_left_the_stack
+        && is_of_network(old)
+        && new.is_certainly_replaced();
+    old_nodes.belongings.are_dropped(&addressees(old), &addressees(new)) || may_follow_the_subnets
 }

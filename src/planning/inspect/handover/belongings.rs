@@ -8,10 +8,11 @@ use crate::model::template::value::Value;
 
 pub(super) const ROLE: &str = "AWS::IAM::Role";
 pub(super) const SECURITY_GROUP: &str = "AWS::EC2::SecurityGroup";
+const MANAGED_POLICY: &str = "AWS::IAM::ManagedPolicy";
 const SUBNET: &str = "AWS::EC2::Subnet";
 
 /// Running nodes cannot do without those of these that their nodegroup refers to.
-pub(super) const VITAL_TYPES: [&str; 5] = [ROLE, "AWS::IAM::ManagedPolicy", SECURITY_GROUP, SUBNET, LAUNCH_TEMPLATE];
+pub(super) const VITAL_TYPES: [&str; 5] = [ROLE, MANAGED_POLICY, SECURITY_GROUP, SUBNET, LAUNCH_TEMPLATE];
 
 #[derive(Default)]
 pub(super) struct Belongings(Vec<Belonging>);
@@ -26,54 +27,64 @@ struct Belonging {
 }
 
 impl Belongings {
-    /// `used` are nodegroups, with all that they refer to.
-    pub fn of(used: &[Resource<'_>]) -> Self {
+    /// `used` are nodegroups, with all that they refer to. Not all of that is theirs: their security group may only admit
+    /// another. `leftovers` are nodegroups that no template has any longer.
+    pub fn of(used: &[Resource<'_>], leftovers: &[&Live]) -> Self {
+        let of_type = |type_name| used.iter().filter(move |resource| resource.type_name() == type_name);
         let mut belongings = Self::default();
-        for resource in used.iter().filter(|resource| VITAL_TYPES.contains(&resource.type_name())) {
-            let mut names = vec![resource.attribute(None), resource.properties().field("RoleName")];
-            names.retain(|name| !name.is_absent());
-            belongings.0.push(Belonging {
-                resource: Some(resource.key()),
-                names,
-                is_subnet: resource.type_name() == SUBNET,
-            });
+        for nodegroup in of_type(NODEGROUP) {
+            let properties = nodegroup.properties();
+            belongings.add_role_and_subnets(properties.field("NodeRole"), leaves(&properties.field("Subnets")));
+            belongings.add_all(cluster_security_group(&properties, used));
         }
-        for resource in used {
-            let properties = resource.properties();
-            if resource.type_name() == NODEGROUP {
-                belongings.add_role_and_subnets(properties.field("NodeRole"), leaves(&properties.field("Subnets")));
-            } else if resource.type_name() == LAUNCH_TEMPLATE {
-                for group in security_groups(&properties.field("LaunchTemplateData")) {
-                    belongings.add(Belonging { resource: None, names: vec![group], is_subnet: false });
-                }
+        for live in leftovers {
+            let role = live.placement.node_role.as_deref().map_or_else(Value::absent, Value::text);
+            let subnets = live.placement.subnets.iter().flatten().map(|subnet| Value::text(subnet.as_str()));
+            belongings.add_role_and_subnets(role, subnets.collect());
+        }
+        for template in of_type(LAUNCH_TEMPLATE) {
+            belongings.add_all(security_groups(template));
+        }
+        for role in of_type(ROLE) {
+            if belongings.tie_to(role) {
+                belongings.add_all(leaves(&role.properties().field("ManagedPolicyArns")));
             }
         }
+        for resource in [MANAGED_POLICY, SECURITY_GROUP, SUBNET].into_iter().flat_map(of_type) {
+            belongings.tie_to(resource);
+        }
         belongings
-    }
-
-    /// For a nodegroup that no template has any longer.
-    pub fn add_those_of(&mut self, live: &Live) {
-        let role = live.placement.node_role.as_deref().map_or_else(Value::absent, Value::text);
-        let subnets = live.placement.subnets.iter().flatten().map(|subnet| Value::text(subnet.as_str()));
-        self.add_role_and_subnets(role, subnets.collect());
     }
 
     fn add_role_and_subnets(&mut self, role: Value, subnets: Vec<Value>) {
         if !role.is_absent() {
             let mut names = vec![role.clone()];
-            names.extend(role_name_in(&role));
-            self.add(Belonging { resource: None, names, is_subnet: false });
+            names.extend(role_names_in(&role).pop());
+            self.0.push(Belonging { resource: None, names, is_subnet: false });
         }
         for subnet in subnets {
-            self.add(Belonging { resource: None, names: vec![subnet], is_subnet: true });
+            self.0.push(Belonging { resource: None, names: vec![subnet], is_subnet: true });
         }
     }
 
-    fn add(&mut self, new: Belonging) {
-        match self.0.iter_mut().find(|known| known.is_same(&new)) {
-            Some(known) => known.names.extend(new.names),
-            None => self.0.push(new),
+    fn add_all(&mut self, values: impl IntoIterator<Item = Value>) {
+        for value in values {
+            self.0.push(Belonging { resource: None, names: vec![value], is_subnet: false });
         }
+    }
+
+    /// Lets each belonging that is this resource be known by its other names too. Returns whether there was one.
+    fn tie_to(&mut self, resource: &Resource<'_>) -> bool {
+        let mut names = vec![resource.attribute(None), resource.properties().field("RoleName")];
+        names.retain(|name| !name.is_absent());
+        let declared = Belonging { resource: Some(resource.key()), names, is_subnet: false };
+        let mut is_theirs = false;
+        for belonging in self.0.iter_mut().filter(|belonging| declared.is_same(belonging)) {
+            belonging.resource = declared.resource.clone();
+            belonging.names.extend_from_slice(&declared.names);
+            is_theirs = true;
+        }
+        is_theirs
     }
 
     pub fn without(&self, others: &Self) -> Self {
@@ -105,23 +116,39 @@ impl Belonging {
             value.origin.attribute_of.as_deref().is_some_and(|(resource, _)| self.resource.as_ref() == Some(resource));
         is_its_attribute
             || contains(&self.names, value)
-            || role_name_in(value).is_some_and(|name| contains(&self.names, &name))
+            || role_names_in(value).iter().any(|name| contains(&self.names, name))
             || value.data.parts().any(|part| self.is_named_in(part))
     }
 }
 
-/// The text may be a role's whole ARN, or the last piece of one that a function puts together.
-fn role_name_in(value: &Value) -> Option<Value> {
-    let (_, path) = value.as_text()?.split_once(":role/")?;
-    path.rsplit('/').next().map(Value::text)
+/// The parts of an ARN that may be a role's name. It is the last in the role's own ARN, and comes before the session's
+/// name in that of an assumed role.
+fn role_names_in(value: &Value) -> Vec<Value> {
+    let Some((_, path)) = value.as_text().and_then(|text| text.split_once("role/")) else { return Vec::new() };
+    let parts = path.split('/').map(|part| part.trim_end_matches('*'));
+    parts.filter(|part| !part.is_empty()).map(Value::text).collect()
 }
 
-fn security_groups(launch_template_data: &Value) -> Vec<Value> {
-    let mut groups = leaves(&launch_template_data.field("SecurityGroupIds"));
-    for interface in launch_template_data.field("NetworkInterfaces").as_list().unwrap_or_default() {
+fn security_groups(launch_template: &Resource<'_>) -> Vec<Value> {
+    let data = launch_template.properties().field("LaunchTemplateData");
+    let mut groups = leaves(&data.field("SecurityGroupIds"));
+    for interface in data.field("NetworkInterfaces").as_list().unwrap_or_default() {
         groups.extend(leaves(&interface.field("Groups")));
     }
     groups
+}
+
+/// EKS gives the nodes their cluster's group, unless their launch template names any.
+fn cluster_security_group(nodegroup: &Value, used: &[Resource<'_>]) -> Option<Value> {
+    let resource_behind = |path: &str| {
+        let (key, _) = &*nodegroup.at(path).origin.attribute_of?;
+        used.iter().find(|resource| resource.key() == *key)
+    };
+    let template = resource_behind("LaunchTemplate.Id").or_else(|| resource_behind("LaunchTemplate.Name"));
+    if template.is_some_and(|template| !security_groups(template).is_empty()) {
+        return None;
+    }
+    Some(resource_behind("ClusterName")?.attribute(Some("ClusterSecurityGroupId")))
 }
 
 pub(super) fn contains(values: &[Value], wanted: &Value) -> bool {

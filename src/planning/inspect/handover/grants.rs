@@ -25,7 +25,7 @@ const GRANTING_PROPERTIES: [(&str, &[&str]); 12] = [
 ];
 
 /// The fields of a grant that say who gets it.
-const GRANTEE_FIELDS: [&str; 4] = ["Principal", "Condition", "SourceSecurityGroupId", "DestinationSecurityGroupId"];
+const GRANTEE_FIELDS: [&str; 3] = ["Principal", "SourceSecurityGroupId", "DestinationSecurityGroupId"];
 
 /// The fields of a grant that are only for people.
 const REMARK_FIELDS: [&str; 3] = ["Sid", "Description", "Tags"];
@@ -61,7 +61,16 @@ pub(super) fn grants_anything(resource: &Resource<'_>, abandoned: &Belongings) -
 fn is_to(belongings: &Belongings, grant: &Value, grantor: &Resource<'_>) -> bool {
     belongings.are_named_in(&grantor.attribute(None))
         || (is_attachment(grantor) && belongings.are_named_in(&addressees(grantor)))
-        || GRANTEE_FIELDS.iter().filter_map(|key| entry(grant, key)).any(|grantee| belongings.are_named_in(&grantee))
+        || grantees(grant).iter().any(|grantee| belongings.are_named_in(grantee))
+}
+
+fn grantees(grant: &Value) -> Vec<Value> {
+    let mut grantees: Vec<Value> = GRANTEE_FIELDS.iter().filter_map(|key| entry(grant, key)).collect();
+    // A resource's policy often admits everyone, and narrows that to a role in a condition.
+    if entry(grant, "Principal").is_some() {
+        grantees.extend(entry(grant, "Condition"));
+    }
+    grantees
 }
 
 fn has_range(grant: &Value) -> bool {

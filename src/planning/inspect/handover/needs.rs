@@ -34,7 +34,11 @@ pub(super) fn of_stack<'a, 'n>(
     let loses_a_role = diffs.iter().any(|diff| loses_its_role(diff, retirements));
     let mut wanted = Vec::new();
     let mut findings = Vec::new();
-    for resource in old.resources() {
+    let is_in_plan = |resource: &Resource<'_>| {
+        let own = resource.address().stack;
+        own == *stack || new.app.root(&own).is_some_and(|root| root.selected)
+    };
+    for resource in old.resources().filter(is_in_plan) {
         if loses_a_role && is_aws_auth(&resource) && !stays_the_same(new, &resource) {
             wanted.push(resource);
         } else if is_removed(&resource) && may_be_needed(&resource, &old_nodes, stack) {
@@ -48,7 +52,7 @@ pub(super) fn of_stack<'a, 'n>(
     }
 
     let (wanted, elsewhere): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|it| it.address().stack == *stack);
-    for resource in elsewhere.iter().filter(|it| new.app.root(&it.address().stack).is_some_and(|root| root.selected)) {
+    for resource in elsewhere {
         findings.push(cannot_keep(&resource.address(), "it changes or goes, and the nodes are of another stack"));
     }
     Needs { kept: with_removed_inputs(old, wanted, is_removed), findings }
@@ -62,7 +66,7 @@ fn may_be_needed(removed: &Resource<'_>, old_nodes: &OldNodes<'_>, stack: &Stack
         true
     } else if is_attachment(removed) {
         is_of_their_stack || old_nodes.belongings.are_named_in(&addressees(removed))
-    } else if is_of_their_stack && old_nodes.are_partly_unseen && VITAL_TYPES.contains(&removed.type_name()) {
+    } else if is_of_their_stack && old_nodes.have_left_the_stack && VITAL_TYPES.contains(&removed.type_name()) {
         true
     } else {
         grants::grants_anything(removed, &old_nodes.abandoned)
@@ -89,7 +93,7 @@ fn harm_of_edit(old: &Resource<'_>, new: &Resource<'_>, old_nodes: &OldNodes<'_>
     if VITAL_TYPES.contains(&old.type_name()) && old_nodes.refer_to(old) && new.is_certainly_replaced() {
         return Some(cannot_keep(&address, "the deployment replaces it"));
     }
-    if is_attachment(old) && is_turned_away(old, new, &old_nodes.belongings, &old_nodes.abandoned) {
+    if is_attachment(old) && is_turned_away(old, new, old_nodes) {
         return Some(cannot_keep(&address, "the deployment takes it away from the old nodes"));
     }
     Some(match grants::loss(old, new, &old_nodes.abandoned)? {

@@ -17,8 +17,9 @@ pub(super) struct OldNodes<'a> {
     pub belongings: Belongings,
     /// Those of the belongings that their successors lack.
     pub abandoned: Belongings,
-    /// Some have left the stack. They may run a version of their launch template that no template shows any longer.
-    pub are_partly_unseen: bool,
+    /// It is true when a replacement is corrected halfway. They may then run a version of their launch template that no
+    /// template shows any longer.
+    pub have_left_the_stack: bool,
 }
 
 impl<'a> OldNodes<'a> {
@@ -30,13 +31,10 @@ impl<'a> OldNodes<'a> {
             roots.extend(old.resources().filter(|resource| is_used_by(live, resource)));
         }
         let used = with_all_that_they_use(old, roots);
-        let mut belongings = Belongings::of(&used);
-        for live in &leftovers {
-            belongings.add_those_of(live);
-        }
-        let of_successors = Belongings::of(&with_all_that_they_use(new, successors(new, retirements)));
+        let belongings = Belongings::of(&used, &leftovers);
+        let of_successors = Belongings::of(&with_all_that_they_use(new, successors(new, retirements)), &[]);
         let abandoned = belongings.without(&of_successors);
-        Self { used, belongings, abandoned, are_partly_unseen: !leftovers.is_empty() }
+        Self { used, belongings, abandoned, have_left_the_stack: !leftovers.is_empty() }
     }
 
     pub fn refer_to(&self, resource: &Resource<'_>) -> bool {
