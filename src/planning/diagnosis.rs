@@ -165,9 +165,16 @@ pub enum Remedy {
     DeleteNodegroup(NodegroupName),
 }
 
+impl Failure {
+    /// The failure in one line, with `name` for its resource. The reason stays as CloudFormation worded it.
+    pub fn under_name(&self, name: &str) -> String {
+        format!("{name} {}: {}", self.status, self.reason)
+    }
+}
+
 impl std::fmt::Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}: {}", self.logical_id, self.status, self.reason)
+        f.write_str(&self.under_name(&self.logical_id))
     }
 }
 

@@ -32,11 +32,11 @@ impl NextStep<'_> {
         let needs_apply = self.plan.route == Route::Direct || self.plan.skipped_by_prepare().is_some();
         let command = self.command(if needs_apply { "apply" } else { "prepare" });
         // Only its template could tell which of a change set's parameters are secret, so none is printed.
-        let is_of_change_set = self.source.new_side().is_none() && !self.runs_change_set();
-        let inputs = if is_of_change_set { " with the change set's template, parameters and tags" } else { "" };
+        let lacks_inputs = self.source.new_side().is_none() && self.change_set_to_run().is_none();
+        let inputs = if lacks_inputs { " with the change set's template, parameters and tags" } else { "" };
         let afterwards = if needs_apply {
             ""
-        } else if is_of_change_set {
+        } else if lacks_inputs {
             ", then make the change set again"
         } else {
             ", then deploy as usual"
@@ -44,8 +44,14 @@ impl NextStep<'_> {
         Some(format!("run `{command}`{inputs}{afterwards}."))
     }
 
-    fn runs_change_set(&self) -> bool {
-        matches!(self.plan.source, Source::ChangeSet { .. }) && self.has_own_calls()
+    /// The names of the stack and of the change set, if the next step makes that change set's calls itself.
+    fn change_set_to_run(&self) -> Option<(&str, &str)> {
+        match &self.plan.source {
+            Source::ChangeSet { stack_name, change_set_name } if self.has_own_calls() => {
+                Some((stack_name, change_set_name))
+            }
+            _ => None,
+        }
     }
 
     fn command(&self, verb: &str) -> CommandLine {
@@ -80,9 +86,7 @@ impl NextStep<'_> {
     }
 
     fn add_source(&self, line: &mut CommandLine) {
-        if let Source::ChangeSet { stack_name, change_set_name } = &self.plan.source
-            && self.has_own_calls()
-        {
+        if let Some((stack_name, change_set_name)) = self.change_set_to_run() {
             line.list("--stack-name", [stack_name]);
             return line.list("--change-set-name", [change_set_name]);
         }

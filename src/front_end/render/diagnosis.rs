@@ -5,14 +5,14 @@ use super::names::Names;
 use super::safe_text::safe;
 use super::style::BOLD;
 use super::words;
-use crate::planning::diagnosis::{Failure, LeftoverState, NodegroupState, StackState};
+use crate::planning::diagnosis::{LeftoverState, NodegroupState, StackState};
 
 pub fn text(diagnosis: &WordedDiagnosis) -> String {
     let state = &diagnosis.state;
     let names = Names::of_stack(state);
     let mut paragraphs = vec![status(state)];
     if !state.failures.is_empty() {
-        let failures = state.failures.iter().map(|it| failure(it, &names)).collect();
+        let failures = state.failures.iter().map(|it| it.under_name(&names.in_text(&it.logical_id, None))).collect();
         paragraphs.push(with_details("What failed:".into(), failures));
     }
     paragraphs.extend(state.nodegroups.iter().map(|it| nodegroup(it, &names)));
@@ -42,11 +42,6 @@ fn status(state: &StackState) -> String {
         text += &format!("\n  {}", safe(reason));
     }
     text
-}
-
-/// The reason is CloudFormation's, and stays as it worded it.
-fn failure(failure: &Failure, names: &Names) -> String {
-    format!("{} {}: {}", names.in_text(&failure.logical_id, None), failure.status, failure.reason)
 }
 
 fn nodegroup(state: &NodegroupState, names: &Names) -> String {

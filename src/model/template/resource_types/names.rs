@@ -8,6 +8,11 @@ pub const WAIT_CONDITION_HANDLE: &str = "AWS::CloudFormation::WaitConditionHandl
 pub const LATEST_VERSION: &str = "LatestVersionNumber";
 pub const DEFAULT_VERSION: &str = "DefaultVersionNumber";
 
+pub const ROLE: &str = "AWS::IAM::Role";
+pub const MANAGED_POLICY: &str = "AWS::IAM::ManagedPolicy";
+pub const SECURITY_GROUP: &str = "AWS::EC2::SecurityGroup";
+pub const SUBNET: &str = "AWS::EC2::Subnet";
+
 pub const CLUSTER: &str = "AWS::EKS::Cluster";
 pub const ADDON: &str = "AWS::EKS::Addon";
 pub const CDK_CLUSTER: &str = "Custom::AWSCDK-EKS-Cluster";

@@ -1,6 +1,6 @@
 //! The types that feed nodegroups, and whose `Ref` and attributes stay the same unless the resource is replaced.
 
-use super::names::{CDK_CLUSTER, CLUSTER, LAUNCH_TEMPLATE, NODEGROUP};
+use super::names::{CDK_CLUSTER, CLUSTER, LAUNCH_TEMPLATE, NODEGROUP, ROLE, SECURITY_GROUP, SUBNET};
 
 /// The create-only properties of these types hold no secrets. The paths of properties are dotted.
 pub struct StableType {
@@ -20,13 +20,13 @@ const fn plain(name: &'static str) -> StableType {
 pub(super) const STABLE: &[StableType] = &[
     plain(NODEGROUP),
     StableType { id_attribute: Some("LaunchTemplateId"), ..plain(LAUNCH_TEMPLATE) },
-    StableType { named_by: Some("RoleName"), ..plain("AWS::IAM::Role") },
+    StableType { named_by: Some("RoleName"), ..plain(ROLE) },
     plain("AWS::IAM::InstanceProfile"),
     StableType { named_by: Some("KeyName"), ..plain("AWS::EC2::KeyPair") },
     StableType { id_attribute: Some("GroupName"), ..plain("AWS::EC2::PlacementGroup") },
-    StableType { id_attribute: Some("GroupId"), ..plain("AWS::EC2::SecurityGroup") },
+    StableType { id_attribute: Some("GroupId"), ..plain(SECURITY_GROUP) },
     StableType { id_attribute: Some("VpcId"), ..plain("AWS::EC2::VPC") },
-    StableType { id_attribute: Some("SubnetId"), ..plain("AWS::EC2::Subnet") },
+    StableType { id_attribute: Some("SubnetId"), ..plain(SUBNET) },
     StableType { id_attribute: Some("KeyId"), ..plain("AWS::KMS::Key") },
     StableType { named_by: Some("Name"), kubernetes_version: Some("Version"), ..plain(CLUSTER) },
     StableType { named_by: Some("Config.name"), kubernetes_version: Some("Config.version"), ..plain(CDK_CLUSTER) },

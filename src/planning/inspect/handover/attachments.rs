@@ -2,12 +2,13 @@
 
 use super::old_nodes::OldNodes;
 use crate::model::template::evaluate::Resource;
+use crate::model::template::resource_types::MANAGED_POLICY;
 use crate::model::template::value::Value;
 
 /// These give nodes their rights and their network, and no nodegroup refers to them.
 const ATTACHMENT_TYPES: [&str; 15] = [
     "AWS::IAM::Policy",
-    "AWS::IAM::ManagedPolicy",
+    MANAGED_POLICY,
     "AWS::IAM::RolePolicy",
     "AWS::EKS::AccessEntry",
     "AWS::EC2::SecurityGroupIngress",
@@ -47,7 +48,7 @@ pub(super) fn is_turned_away(old: &Resource<'_>, new: &Resource<'_>, old_nodes: 
     // A rule or a route may know a subnet by its range of addresses, which no nodegroup names. Halfway, its replacement is
     // more likely to be the very correction that the new subnets need, and to block it would leave no way forward.
     let may_follow_the_subnets = old_nodes.abandoned.include_a_subnet()
-        && !old_nodes.have_left_the_stack
+        && !old_nodes.is_corrected_halfway
         && is_of_network(old)
         && new.is_certainly_replaced();
     old_nodes.belongings.are_dropped(&addressees(old), &addressees(new)) || may_follow_the_subnets

@@ -3,13 +3,10 @@
 use crate::model::nodegroup::Live;
 use crate::model::template::app::ResourceKey;
 use crate::model::template::evaluate::Resource;
-use crate::model::template::resource_types::{LAUNCH_TEMPLATE, NODEGROUP};
+use crate::model::template::resource_types::{
+    LAUNCH_TEMPLATE, MANAGED_POLICY, NODEGROUP, ROLE, SECURITY_GROUP, SUBNET,
+};
 use crate::model::template::value::Value;
-
-pub(super) const ROLE: &str = "AWS::IAM::Role";
-pub(super) const SECURITY_GROUP: &str = "AWS::EC2::SecurityGroup";
-const MANAGED_POLICY: &str = "AWS::IAM::ManagedPolicy";
-const SUBNET: &str = "AWS::EC2::Subnet";
 
 /// Running nodes cannot do without those of these that their nodegroup refers to.
 pub(super) const VITAL_TYPES: [&str; 5] = [ROLE, MANAGED_POLICY, SECURITY_GROUP, SUBNET, LAUNCH_TEMPLATE];

@@ -4,8 +4,9 @@
 //! work out what a grant allows, so one that is only rewritten is a possible loss.
 
 use super::attachments::{addressees, is_attachment, is_of_network};
-use super::belongings::{Belongings, ROLE, SECURITY_GROUP, contains, leaves};
+use super::belongings::{Belongings, contains, leaves};
 use crate::model::template::evaluate::Resource;
+use crate::model::template::resource_types::{MANAGED_POLICY, ROLE, SECURITY_GROUP};
 use crate::model::template::value::Value;
 
 /// The properties in which a resource of each type has its grants.
@@ -13,7 +14,7 @@ const GRANTING_PROPERTIES: [(&str, &[&str]); 12] = [
     (SECURITY_GROUP, &["SecurityGroupIngress", "SecurityGroupEgress"]),
     (ROLE, &["AssumeRolePolicyDocument", "ManagedPolicyArns", "Policies"]),
     ("AWS::IAM::Policy", &["PolicyDocument"]),
-    ("AWS::IAM::ManagedPolicy", &["PolicyDocument"]),
+    (MANAGED_POLICY, &["PolicyDocument"]),
     ("AWS::IAM::RolePolicy", &["PolicyDocument"]),
     ("AWS::S3::BucketPolicy", &["PolicyDocument"]),
     ("AWS::SQS::QueuePolicy", &["PolicyDocument"]),
@@ -36,29 +37,29 @@ pub(super) enum Loss {
     Possible,
 }
 
-/// `old` and `new` are one resource on the two sides. Only what the successors have `abandoned` counts: what the user
-/// takes from a role or a group that stays in use, they mean the pods to do without.
+/// `old` and `new` are one resource on the two sides. `abandoned` is what the old nodes have and their successors lack.
+/// Nothing else counts: if the user takes a grant from a role that the successors have too, the pods are to do without it.
 pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belongings) -> Option<Loss> {
     if new.fate().differences.is_empty() {
         return None;
     }
     let (before, after) = (grants_in(old), grants_in(new));
-    let mut lost = before.iter().filter(|grant| !is_among(grant, &after));
-    if lost.clone().any(|grant| is_to(abandoned, grant, old)) {
-        let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && is_to(abandoned, grant, new));
+    let lost: Vec<&Value> = before.iter().filter(|grant| !survives_in(grant, &after)).collect();
+    if lost.iter().any(|grant| is_granted_to(abandoned, grant, old)) {
+        let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && is_granted_to(abandoned, grant, new));
         return Some(if is_rewritten { Loss::Possible } else { Loss::Certain });
     }
     // A rule or a route may know a subnet by its range of addresses or its route table, which no nodegroup names.
     let may_be_to_a_subnet = |grant: &Value| is_of_network(old) || has_range(grant);
-    if abandoned.include_a_subnet() && lost.any(may_be_to_a_subnet) { Some(Loss::Possible) } else { None }
+    if abandoned.include_a_subnet() && lost.into_iter().any(may_be_to_a_subnet) { Some(Loss::Possible) } else { None }
 }
 
 pub(super) fn grants_anything(resource: &Resource<'_>, abandoned: &Belongings) -> bool {
-    grants_in(resource).iter().any(|grant| is_to(abandoned, grant, resource))
+    grants_in(resource).iter().any(|grant| is_granted_to(abandoned, grant, resource))
 }
 
 /// Each grant of their own role or group is theirs, and so is each of an attachment that serves them.
-fn is_to(belongings: &Belongings, grant: &Value, grantor: &Resource<'_>) -> bool {
+fn is_granted_to(belongings: &Belongings, grant: &Value, grantor: &Resource<'_>) -> bool {
     belongings.are_named_in(&grantor.attribute(None))
         || (is_attachment(grantor) && belongings.are_named_in(&addressees(grantor)))
         || grantees(grant).iter().any(|grantee| belongings.are_named_in(grantee))
@@ -77,8 +78,8 @@ fn has_range(grant: &Value) -> bool {
     ["CidrIp", "CidrIpv6"].iter().any(|key| entry(grant, key).is_some())
 }
 
-/// A grant that has only gained principals, actions or resources is still there.
-fn is_among(grant: &Value, grants: &[Value]) -> bool {
+/// A grant that has only gained values, such as principals or actions, counts as still there.
+fn survives_in(grant: &Value, grants: &[Value]) -> bool {
     let parts = leaves(grant);
     grants.iter().map(leaves).any(|others| parts.iter().all(|part| contains(&others, part)))
 }

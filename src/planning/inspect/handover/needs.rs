@@ -1,7 +1,7 @@
 //! Finds the resources that old nodes need, and that the user's template would take away before those nodes are empty.
 
 use super::attachments::{addressees, is_attachment, is_turned_away};
-use super::belongings::{SECURITY_GROUP, VITAL_TYPES};
+use super::belongings::VITAL_TYPES;
 use super::grants::{self, Loss};
 use super::obstacles::{cannot_keep, may_lose_access};
 use super::old_nodes::OldNodes;
@@ -10,6 +10,7 @@ use super::usage::{inputs, with_removed_inputs};
 use crate::model::nodegroup::Property;
 use crate::model::plan::{Finding, StackId};
 use crate::model::template::evaluate::{Resource, Side};
+use crate::model::template::resource_types::SECURITY_GROUP;
 use crate::planning::inspect::Diff;
 use crate::planning::inspect::other_resources::{is_unseen, survives};
 
@@ -66,7 +67,8 @@ fn may_be_needed(removed: &Resource<'_>, old_nodes: &OldNodes<'_>, stack: &Stack
         true
     } else if is_attachment(removed) {
         is_of_their_stack || old_nodes.belongings.are_named_in(&addressees(removed))
-    } else if is_of_their_stack && old_nodes.have_left_the_stack && VITAL_TYPES.contains(&removed.type_name()) {
+    } else if is_of_their_stack && old_nodes.is_corrected_halfway && VITAL_TYPES.contains(&removed.type_name()) {
+        // They may run a version of their launch template that no template shows any longer.
         true
     } else {
         grants::grants_anything(removed, &old_nodes.abandoned)

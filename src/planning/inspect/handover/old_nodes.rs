@@ -13,13 +13,12 @@ use crate::model::template::resource_types::NODEGROUP;
 
 pub(super) struct OldNodes<'a> {
     /// Their nodegroups, with all that those refer to.
-    pub used: Vec<Resource<'a>>,
+    used: Vec<Resource<'a>>,
     pub belongings: Belongings,
     /// Those of the belongings that their successors lack.
     pub abandoned: Belongings,
-    /// It is true when a replacement is corrected halfway. They may then run a version of their launch template that no
-    /// template shows any longer.
-    pub have_left_the_stack: bool,
+    /// Some of them have left the stack already, and the user has corrected the template since.
+    pub is_corrected_halfway: bool,
 }
 
 impl<'a> OldNodes<'a> {
@@ -34,7 +33,7 @@ impl<'a> OldNodes<'a> {
         let belongings = Belongings::of(&used, &leftovers);
         let of_successors = Belongings::of(&with_all_that_they_use(new, successors(new, retirements)), &[]);
         let abandoned = belongings.without(&of_successors);
-        Self { used, belongings, abandoned, have_left_the_stack: !leftovers.is_empty() }
+        Self { used, belongings, abandoned, is_corrected_halfway: !leftovers.is_empty() }
     }
 
     pub fn refer_to(&self, resource: &Resource<'_>) -> bool {
