@@ -88,18 +88,29 @@ fn neither_may_a_statement_of_a_resources_policy() {
     assert_edit_finds(&reading("!GetAtt Role.Arn"), &bucket_policy(&allow("!GetAtt Role.Arn", "s3:*")), WARNED);
 }
 
+/// The template gains a nodegroup that has `Role` and `Group`.
+fn with_nodegroup(template: String, logical_id: &str, instance_type: &str) -> String {
+    template
+        .with_resource("Other: {Type: AWS::EC2::LaunchTemplate, Properties: {LaunchTemplateData: {SecurityGroupIds: [!Ref Group]}}}")
+        .with_resource(&format!(
+            "{logical_id}: {{Type: AWS::EKS::Nodegroup, Properties: {{ClusterName: prod, NodeRole: !GetAtt Role.Arn, \
+             Subnets: [subnet-0a1b2c3d], InstanceTypes: [{instance_type}], LaunchTemplate: {{Id: !Ref Other, Version: '1'}}}}}}"
+        ))
+}
+
 #[test]
-fn a_nodegroup_that_stays_in_the_old_group_hides_nothing() {
-    let with_system = |template: String| {
-        template
-            .with_resource("Other: {Type: AWS::EC2::LaunchTemplate, Properties: {LaunchTemplateData: {SecurityGroupIds: [!Ref Group]}}}")
-            .with_resource(
-                "System: {Type: AWS::EKS::Nodegroup, Properties: {ClusterName: prod, NodeRole: !GetAtt Role.Arn, \
-                 Subnets: [subnet-0a1b2c3d], InstanceTypes: [m7i.large], LaunchTemplate: {Id: !Ref Other, Version: '1'}}}",
-            )
-    };
-    let old = with_system(old()).with_resource(&database(&rule_for("Group", 1)));
-    assert_finds(&old, &with_system(moved()).with_resource(&database(&rule_for("Group2", 1))), BLOCKED);
+fn another_nodegroup_in_the_old_group_hides_nothing() {
+    let before = with_nodegroup(old(), "System", "m7i.large").with_resource(&database(&rule_for("Group", 1)));
+    let after = moved().with_resource(&database(&rule_for("Group2", 1)));
+    assert_finds(&before, &with_nodegroup(after.clone(), "System", "m7i.large"), BLOCKED);
+    assert_finds(&before, &with_nodegroup(after, "System", "m7i.xlarge"), BLOCKED);
+}
+
+#[test]
+fn neither_does_one_of_two_successors() {
+    let before = old().with_resource(&database(&rule_for("Group", 1)));
+    let split = with_nodegroup(moved().edit("Workers:", "Apps:"), "System", "m7i.large");
+    assert_finds(&before, &split.with_resource(&database(&rule_for("Group2", 1))), BLOCKED);
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub(super) fn addressees(attachment: &Resource<'_>) -> Value {
 }
 
 /// `old` and `new` are one attachment on the two sides.
-pub(super) fn is_turned_away(old: &Resource<'_>, new: &Resource<'_>, old_nodes: &OldNodes<'_>) -> bool {
+pub(super) fn is_turned_away(old: &Resource<'_>, new: &Resource<'_>, old_nodes: &OldNodes) -> bool {
     // A rule or a route may know a subnet by its range of addresses, which no nodegroup names. Halfway, its replacement is
     // more likely to be the very correction that the new subnets need, and to block it would leave no way forward.
     let may_follow_the_subnets = old_nodes.abandoned.include_a_subnet()

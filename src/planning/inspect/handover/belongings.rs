@@ -24,9 +24,9 @@ struct Belonging {
 }
 
 impl Belongings {
-    /// `used` are nodegroups, with all that they refer to. Not all of that is theirs: their security group may only admit
-    /// another. `leftovers` are nodegroups that no template has any longer.
-    pub fn of(used: &[Resource<'_>], leftovers: &[&Live]) -> Self {
+    /// `used` is a nodegroup, with all that it refers to. Not all of that is its own: its security group may only admit
+    /// another. `leftover` is a nodegroup that no template has any longer.
+    pub fn of(used: &[Resource<'_>], leftover: Option<&Live>) -> Self {
         let of_type = |type_name| used.iter().filter(move |resource| resource.type_name() == type_name);
         let mut belongings = Self::default();
         for nodegroup in of_type(NODEGROUP) {
@@ -34,7 +34,7 @@ impl Belongings {
             belongings.add_role_and_subnets(properties.field("NodeRole"), leaves(&properties.field("Subnets")));
             belongings.add_all(cluster_security_group(&properties, used));
         }
-        for live in leftovers {
+        if let Some(live) = leftover {
             let role = live.placement.node_role.as_deref().map_or_else(Value::absent, Value::text);
             let subnets = live.placement.subnets.iter().flatten().map(|subnet| Value::text(subnet.as_str()));
             belongings.add_role_and_subnets(role, subnets.collect());
@@ -84,8 +84,18 @@ impl Belongings {
         is_theirs
     }
 
-    pub fn without(&self, others: &Self) -> Self {
-        Self(self.0.iter().filter(|own| !others.0.iter().any(|other| other.is_same(own))).cloned().collect())
+    pub fn append(&mut self, others: Self) {
+        self.0.extend(others.0);
+    }
+
+    /// A pod may land on any of the `destinations`, so each of them has to have its role and its security groups. It is
+    /// usual to share the subnets out among them, with one nodegroup for each zone.
+    pub fn lost_in_move_to(&self, destinations: &[&Self]) -> Self {
+        let is_lost = |own: &&Belonging| {
+            let having = destinations.iter().filter(|it| it.0.iter().any(|other| other.is_same(own))).count();
+            having == 0 || (!own.is_subnet && having < destinations.len())
+        };
+        Self(self.0.iter().filter(is_lost).cloned().collect())
     }
 
     pub fn include_a_subnet(&self) -> bool {

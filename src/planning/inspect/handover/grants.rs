@@ -37,8 +37,8 @@ pub(super) enum Loss {
     Possible,
 }
 
-/// `old` and `new` are one resource on the two sides. `abandoned` is what the old nodes have and their successors lack.
-/// Nothing else counts: if the user takes a grant from a role that the successors have too, the pods are to do without it.
+/// `old` and `new` are one resource on the two sides. `abandoned` is what the old nodes have and a successor lacks.
+/// Nothing else counts: if the user takes a grant from a role that all successors have too, the pods are to do without it.
 pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belongings) -> Option<Loss> {
     if new.fate().differences.is_empty() {
         return None;

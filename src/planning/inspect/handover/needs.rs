@@ -61,7 +61,7 @@ pub(super) fn of_stack<'a, 'n>(
 
 /// To keep a removed resource a while longer does no harm. So one of their own `stack` is kept whenever the templates
 /// cannot tell whom it serves.
-fn may_be_needed(removed: &Resource<'_>, old_nodes: &OldNodes<'_>, stack: &StackId) -> bool {
+fn may_be_needed(removed: &Resource<'_>, old_nodes: &OldNodes, stack: &StackId) -> bool {
     let is_of_their_stack = removed.address().stack == *stack;
     if old_nodes.refer_to(removed) {
         true
@@ -80,7 +80,7 @@ fn is_taken_off_its_members<'a>(
     old: &'a Side<'a>,
     new: &Side<'_>,
     removed: &Resource<'a>,
-    old_nodes: &OldNodes<'_>,
+    old_nodes: &OldNodes,
 ) -> bool {
     let lets_them_in = removed.type_name() == SECURITY_GROUP
         && !old_nodes.refer_to(removed)
@@ -90,7 +90,7 @@ fn is_taken_off_its_members<'a>(
 }
 
 /// `old` and `new` are one resource on the two sides.
-fn harm_of_edit(old: &Resource<'_>, new: &Resource<'_>, old_nodes: &OldNodes<'_>) -> Option<Finding> {
+fn harm_of_edit(old: &Resource<'_>, new: &Resource<'_>, old_nodes: &OldNodes) -> Option<Finding> {
     let address = old.address();
     if VITAL_TYPES.contains(&old.type_name()) && old_nodes.refer_to(old) && new.is_certainly_replaced() {
         return Some(cannot_keep(&address, "the deployment replaces it"));
