@@ -88,6 +88,19 @@ fn neither_may_a_statement_of_a_resources_policy() {
     assert_edit_finds(&reading("!GetAtt Role.Arn"), &bucket_policy(&allow("!GetAtt Role.Arn", "s3:*")), WARNED);
 }
 
+#[test]
+fn a_policy_may_be_written_as_one_string() {
+    let reading = |roles: &[&str]| {
+        let arns: Vec<String> = roles.iter().map(|role| format!(r#""${{{role}.Arn}}""#)).collect();
+        let policy =
+            format!(r#"{{"Statement": [{{"Effect": "Allow", "Principal": {{"AWS": [{}]}}}}]}}"#, arns.join(", "));
+        format!("It: {{Type: AWS::S3::BucketPolicy, Properties: {{Bucket: b, PolicyDocument: !Sub '{policy}'}}}}")
+    };
+    assert_edit_finds(&reading(&["Role"]), &reading(&["Role2"]), BLOCKED);
+    assert_edit_finds(&reading(&["Role"]), &reading(&["Role", "Role2"]), WARNED);
+    assert_edit_finds(&reading(&["Role2"]), &reading(&[]), FINE);
+}
+
 /// The template gains a nodegroup that has `Role` and `Group`.
 fn with_nodegroup(template: String, logical_id: &str, instance_type: &str) -> String {
     template

@@ -66,12 +66,28 @@ fn is_granted_to(belongings: &Belongings, grant: &Value, grantor: &Resource<'_>)
 }
 
 fn grantees(grant: &Value) -> Vec<Value> {
+    if grant.pieces().iter().any(|piece| piece.as_text().is_some_and(|text| text.contains("Principal"))) {
+        return quoted_parts(grant);
+    }
     let mut grantees: Vec<Value> = GRANTEE_FIELDS.iter().filter_map(|key| entry(grant, key)).collect();
     // A resource's policy often admits everyone, and narrows that to a role in a condition.
     if entry(grant, "Principal").is_some() {
         grantees.extend(entry(grant, "Condition"));
     }
     grantees
+}
+
+/// A policy that is written as one string counts as one grant, to everyone it names. It is not parsed as JSON, since
+/// some of its pieces may be unknown.
+fn quoted_parts(policy: &Value) -> Vec<Value> {
+    let mut parts = Vec::new();
+    for piece in policy.pieces() {
+        match piece.as_text() {
+            Some(text) => parts.extend(text.split('"').map(Value::text)),
+            None => parts.push(piece.clone()),
+        }
+    }
+    parts
 }
 
 fn has_range(grant: &Value) -> bool {
