@@ -1,10 +1,8 @@
-//! Tells whether an edit takes away a **grant**: one statement of a policy, one rule, or one managed policy of a role.
-//!
-//! A resource that loses one cannot simply be kept as it is, because the new nodes may need the same edit. ngplan does not
-//! work out what a grant allows, so one that is only rewritten is a possible loss.
+//! Reads a resource's **grants**, and whom they are for. A grant is one statement of a policy, one rule, or one managed
+//! policy of a role.
 
 use super::attachments::{addressees, is_attachment, is_of_network};
-use super::belongings::{Belongings, contains, leaves};
+use super::belongings::Belongings;
 use crate::model::template::evaluate::Resource;
 use crate::model::template::resource_types::{MANAGED_POLICY, ROLE, SECURITY_GROUP};
 use crate::model::template::value::Value;
@@ -31,35 +29,12 @@ const GRANTEE_FIELDS: [&str; 3] = ["Principal", "SourceSecurityGroupId", "Destin
 /// The fields of a grant that are only for people.
 const REMARK_FIELDS: [&str; 3] = ["Sid", "Description", "Tags"];
 
-#[derive(Clone, Copy)]
-pub(super) enum Loss {
-    Certain,
-    Possible,
-}
-
-/// `old` and `new` are one resource on the two sides. `abandoned` is what the old nodes have and a successor lacks.
-/// Nothing else counts: if the user takes a grant from a role that all successors have too, the pods are to do without it.
-pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belongings) -> Option<Loss> {
-    if new.fate().differences.is_empty() {
-        return None;
-    }
-    let (before, after) = (grants_in(old), grants_in(new));
-    let lost: Vec<&Value> = before.iter().filter(|grant| !survives_in(grant, &after)).collect();
-    if lost.iter().any(|grant| is_granted_to(abandoned, grant, old)) {
-        let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && is_granted_to(abandoned, grant, new));
-        return Some(if is_rewritten { Loss::Possible } else { Loss::Certain });
-    }
-    // A rule or a route may know a subnet by its range of addresses or its route table, which no nodegroup names.
-    let may_be_to_a_subnet = |grant: &Value| is_of_network(old) || has_range(grant);
-    if abandoned.include_a_subnet() && lost.into_iter().any(may_be_to_a_subnet) { Some(Loss::Possible) } else { None }
-}
-
 pub(super) fn grants_anything(resource: &Resource<'_>, abandoned: &Belongings) -> bool {
     grants_in(resource).iter().any(|grant| is_granted_to(abandoned, grant, resource))
 }
 
 /// Each grant of their own role or group is theirs, and so is each of an attachment that serves them.
-fn is_granted_to(belongings: &Belongings, grant: &Value, grantor: &Resource<'_>) -> bool {
+pub(super) fn is_granted_to(belongings: &Belongings, grant: &Value, grantor: &Resource<'_>) -> bool {
     belongings.are_named_in(&grantor.attribute(None))
         || (is_attachment(grantor) && belongings.are_named_in(&addressees(grantor)))
         || grantees(grant).iter().any(|grantee| belongings.are_named_in(grantee))
@@ -90,18 +65,8 @@ fn quoted_parts(policy: &Value) -> Vec<Value> {
     parts
 }
 
-fn has_range(grant: &Value) -> bool {
-    ["CidrIp", "CidrIpv6"].iter().any(|key| entry(grant, key).is_some())
-}
-
-/// A grant that has only gained values, such as principals or actions, counts as still there.
-fn survives_in(grant: &Value, grants: &[Value]) -> bool {
-    let parts = leaves(grant);
-    grants.iter().map(leaves).any(|others| parts.iter().all(|part| contains(&others, part)))
-}
-
 /// A rule or a route that is a resource of its own is one grant.
-fn grants_in(resource: &Resource<'_>) -> Vec<Value> {
+pub(super) fn grants_in(resource: &Resource<'_>) -> Vec<Value> {
     let properties = resource.properties();
     if is_of_network(resource) {
         return vec![without_remarks(&properties)];
@@ -130,7 +95,7 @@ fn without_remarks(grant: &Value) -> Value {
 }
 
 /// Every field of a value that is not known is itself not known, and never absent. So only a map has entries here.
-fn entry(value: &Value, key: &str) -> Option<Value> {
+pub(super) fn entry(value: &Value, key: &str) -> Option<Value> {
     let field = value.field(key);
     if value.is_map() && !field.is_absent() { Some(field) } else { None }
 }

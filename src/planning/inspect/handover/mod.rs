@@ -7,6 +7,7 @@ mod corrections;
 mod detours;
 mod grants;
 mod kept;
+mod losses;
 mod needs;
 mod obstacles;
 mod old_nodes;

@@ -2,7 +2,8 @@
 
 use super::attachments::{addressees, is_attachment, is_turned_away};
 use super::belongings::VITAL_TYPES;
-use super::grants::{self, Loss};
+use super::grants;
+use super::losses::{Loss, loss};
 use super::obstacles::{cannot_keep, may_lose_access};
 use super::old_nodes::OldNodes;
 use super::retirements::{Departure, Retirement};
@@ -98,7 +99,7 @@ fn harm_of_edit(old: &Resource<'_>, new: &Resource<'_>, old_nodes: &OldNodes) ->
     if is_attachment(old) && is_turned_away(old, new, old_nodes) {
         return Some(cannot_keep(&address, "the deployment takes it away from the old nodes"));
     }
-    Some(match grants::loss(old, new, &old_nodes.abandoned)? {
+    Some(match loss(old, new, &old_nodes.abandoned)? {
         Loss::Certain => cannot_keep(&address, "the deployment takes access in it away from the old nodes"),
         Loss::Possible => may_lose_access(&address),
     })
