@@ -101,6 +101,24 @@ fn a_policy_may_be_written_as_one_string() {
     assert_edit_finds(&reading(&["Role2"]), &reading(&[]), FINE);
 }
 
+#[test]
+fn a_statement_that_is_narrowed_and_loses_no_value_is_a_warning() {
+    let open = allow("!GetAtt Role.Arn", "s3:GetObject");
+    let only_from = |endpoints: &str| {
+        open.edit("Effect:", &format!("Condition: {{StringEquals: {{'aws:SourceVpce': [{endpoints}]}}}}, Effect:"))
+    };
+    let all_but = |actions: &str| open.edit("Action: 's3:GetObject'", &format!("NotAction: [{actions}]"));
+    for (before, after, expected) in [
+        (open.clone(), only_from("a"), WARNED),
+        (only_from("a"), only_from("a, b"), FINE),
+        (open.clone(), all_but("'s3:GetObject'"), WARNED),
+        (all_but("a"), all_but("a, b"), WARNED),
+        (open.clone(), open.edit("{AWS:", "{Service: s3.amazonaws.com, AWS:"), FINE),
+    ] {
+        assert_edit_finds(&bucket_policy(&before), &bucket_policy(&after), expected);
+    }
+}
+
 /// The template gains a nodegroup that has `Role` and `Group`.
 fn with_nodegroup(template: String, logical_id: &str, instance_type: &str) -> String {
     template

@@ -22,7 +22,7 @@ pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belonging
         return None;
     }
     let (before, after) = (grants_in(old), grants_in(new));
-    let lost: Vec<&Value> = before.iter().filter(|grant| !survives_in(grant, &after)).collect();
+    let lost: Vec<&Value> = before.iter().filter(|grant| !after.iter().any(|it| is_as_wide(grant, it))).collect();
     if lost.iter().any(|grant| is_granted_to(abandoned, grant, old)) {
         let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && is_granted_to(abandoned, grant, new));
         return Some(if is_rewritten { Loss::Possible } else { Loss::Certain });
@@ -36,8 +36,26 @@ fn has_range(grant: &Value) -> bool {
     ["CidrIp", "CidrIpv6"].iter().any(|key| entry(grant, key).is_some())
 }
 
-/// A grant that has only gained values, such as principals or actions, counts as still there.
-fn survives_in(grant: &Value, grants: &[Value]) -> bool {
-    let parts = leaves(grant);
-    grants.iter().map(leaves).any(|others| parts.iter().all(|part| contains(&others, part)))
+/// Whether `after` is `before` with at most more values, such as principals or actions. A further field narrows a grant,
+/// as `Condition` does, and so does a further value of an exception, such as `NotAction`.
+fn is_as_wide(before: &Value, after: &Value) -> bool {
+    if !before.is_map() || !after.is_map() {
+        return has_all_values_of(before, after);
+    }
+    before.keys().iter().chain(&after.keys()).all(|key| match (entry(before, key), entry(after, key)) {
+        (Some(before), Some(after)) if is_exception(key) => before.same(&after),
+        (Some(before), Some(after)) if &**key == "Principal" => has_all_values_of(&before, &after),
+        (Some(before), Some(after)) => is_as_wide(&before, &after),
+        _ => false,
+    })
+}
+
+fn has_all_values_of(before: &Value, after: &Value) -> bool {
+    let values = leaves(after);
+    leaves(before).iter().all(|value| contains(&values, value))
+}
+
+/// `key` is a field of a statement, such as `NotPrincipal`, or the operator of a condition, such as `ArnNotLike`.
+fn is_exception(key: &str) -> bool {
+    key.contains("Not")
 }
