@@ -119,6 +119,15 @@ fn a_statement_that_is_narrowed_and_loses_no_value_is_a_warning() {
     }
 }
 
+#[test]
+fn so_is_the_first_egress_rule_of_their_group() {
+    let start = "  Group: {Type: AWS::EC2::SecurityGroup, Properties: {";
+    let rule = "SecurityGroupEgress: [{IpProtocol: tcp, CidrIp: 10.0.0.0/8}], ";
+    let with_rule = |template: String| template.edit(start, &format!("{start}{rule}"));
+    assert_finds(&old(), &with_rule(moved()), WARNED);
+    assert_finds(&old(), &with_rule(old().edit("AL2_x86_64", "AL2023_x86_64_STANDARD")), FINE);
+}
+
 /// The template gains a nodegroup that has `Role` and `Group`.
 fn with_nodegroup(template: String, logical_id: &str, instance_type: &str) -> String {
     template

@@ -7,6 +7,7 @@ use super::attachments::is_of_network;
 use super::belongings::{Belongings, contains, leaves};
 use super::grants::{entry, grants_in, is_granted_to};
 use crate::model::template::evaluate::Resource;
+use crate::model::template::resource_types::SECURITY_GROUP;
 use crate::model::template::value::Value;
 
 #[derive(Clone, Copy)]
@@ -27,9 +28,18 @@ pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belonging
         let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && is_granted_to(abandoned, grant, new));
         return Some(if is_rewritten { Loss::Possible } else { Loss::Certain });
     }
+    if abandoned.are_named_in(&old.attribute(None)) && gets_first_egress_rule(old, new) {
+        return Some(Loss::Possible);
+    }
     // A rule or a route may know a subnet by its range of addresses or its route table, which no nodegroup names.
     let may_be_to_a_subnet = |grant: &Value| is_of_network(old) || has_range(grant);
     if abandoned.include_a_subnet() && lost.into_iter().any(may_be_to_a_subnet) { Some(Loss::Possible) } else { None }
+}
+
+/// A security group that is created with no egress rule allows all outbound traffic.
+fn gets_first_egress_rule(old: &Resource<'_>, new: &Resource<'_>) -> bool {
+    let has_one = |group: &Resource<'_>| !leaves(&group.properties().field("SecurityGroupEgress")).is_empty();
+    old.type_name() == SECURITY_GROUP && !has_one(old) && has_one(new)
 }
 
 fn has_range(grant: &Value) -> bool {
