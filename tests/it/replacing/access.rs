@@ -120,6 +120,26 @@ fn a_statement_that_is_narrowed_and_loses_no_value_is_a_warning() {
 }
 
 #[test]
+fn so_is_a_denial_that_may_reach_the_old_nodes() {
+    let all_but = |roles: &str| {
+        bucket_policy(&format!(
+            "{{Effect: Deny, Principal: '*', Condition: {{ArnNotLike: {{'aws:PrincipalArn': [{roles}]}}}}}}"
+        ))
+    };
+    let (old_role, new_role) = ("!GetAtt Role.Arn", "!GetAtt Role2.Arn");
+    assert_edit_finds(&all_but(old_role), &all_but(new_role), WARNED);
+    assert_edit_finds(&all_but(old_role), &all_but(&format!("{old_role}, {new_role}")), FINE);
+    assert_edit_finds(&all_but(old_role), &bucket_policy(""), FINE);
+    let not_principal = format!("{{Effect: Deny, NotPrincipal: {{AWS: {new_role}}}}}");
+    assert_edit_finds(&bucket_policy(""), &bucket_policy(&not_principal), WARNED);
+    let same_role = old().edit("AL2_x86_64", "AL2023_x86_64_STANDARD");
+    assert_finds(&old().with_resource(&bucket_policy("")), &same_role.with_resource(&all_but("admin")), FINE);
+    let denying = |role: &str| bucket_policy(&allow(role, "s3:*").edit("Allow", "Deny"));
+    assert_edit_finds(&bucket_policy(""), &denying(old_role), WARNED);
+    assert_edit_finds(&bucket_policy(""), &denying("admin"), FINE);
+}
+
+#[test]
 fn so_is_the_first_egress_rule_of_their_group() {
     let start = "  Group: {Type: AWS::EC2::SecurityGroup, Properties: {";
     let rule = "SecurityGroupEgress: [{IpProtocol: tcp, CidrIp: 10.0.0.0/8}], ";

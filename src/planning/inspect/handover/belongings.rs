@@ -98,6 +98,10 @@ impl Belongings {
         Self(self.0.iter().filter(is_lost).cloned().collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn include_a_subnet(&self) -> bool {
         self.0.iter().any(|belonging| belonging.is_subnet)
     }

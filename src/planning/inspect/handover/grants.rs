@@ -65,26 +65,37 @@ fn quoted_parts(policy: &Value) -> Vec<Value> {
     parts
 }
 
-/// A rule or a route that is a resource of its own is one grant.
 pub(super) fn grants_in(resource: &Resource<'_>) -> Vec<Value> {
+    statements_in(resource).into_iter().filter(|statement| !denies(statement)).collect()
+}
+
+pub(super) fn denials_in(resource: &Resource<'_>) -> Vec<Value> {
+    statements_in(resource).into_iter().filter(denies).collect()
+}
+
+fn denies(statement: &Value) -> bool {
+    statement.field("Effect").as_text().is_some_and(|effect| &**effect == "Deny")
+}
+
+/// Its grants and its denials. A rule or a route that is a resource of its own is one grant.
+fn statements_in(resource: &Resource<'_>) -> Vec<Value> {
     let properties = resource.properties();
     if is_of_network(resource) {
         return vec![without_remarks(&properties)];
     }
     let granting = GRANTING_PROPERTIES.iter().filter(|(type_name, _)| *type_name == resource.type_name());
-    granting.flat_map(|(_, keys)| *keys).flat_map(|key| split_into_grants(&properties.field(key))).collect()
+    granting.flat_map(|(_, keys)| *keys).flat_map(|key| split_into_statements(&properties.field(key))).collect()
 }
 
-/// `value` is a list, a role's inline policy, a policy document or one grant.
-fn split_into_grants(value: &Value) -> Vec<Value> {
+/// `value` is a list, a role's inline policy, a policy document or one statement.
+fn split_into_statements(value: &Value) -> Vec<Value> {
     if let Some(items) = value.as_list() {
-        return items.iter().flat_map(split_into_grants).collect();
+        return items.iter().flat_map(split_into_statements).collect();
     }
     if let Some(inner) = entry(value, "PolicyDocument").or_else(|| entry(value, "Statement")) {
-        return split_into_grants(&inner);
+        return split_into_statements(&inner);
     }
-    let denies = value.field("Effect").as_text().is_some_and(|effect| &**effect == "Deny");
-    if value.is_absent() || denies { Vec::new() } else { vec![without_remarks(value)] }
+    if value.is_absent() { Vec::new() } else { vec![without_remarks(value)] }
 }
 
 fn without_remarks(grant: &Value) -> Value {

@@ -5,7 +5,7 @@
 
 use super::attachments::is_of_network;
 use super::belongings::{Belongings, contains, leaves};
-use super::grants::{entry, grants_in, is_granted_to};
+use super::grants::{denials_in, entry, grants_in, is_granted_to};
 use crate::model::template::evaluate::Resource;
 use crate::model::template::resource_types::SECURITY_GROUP;
 use crate::model::template::value::Value;
@@ -28,7 +28,8 @@ pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belonging
         let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && is_granted_to(abandoned, grant, new));
         return Some(if is_rewritten { Loss::Possible } else { Loss::Certain });
     }
-    if abandoned.are_named_in(&old.attribute(None)) && gets_first_egress_rule(old, new) {
+    let is_theirs = abandoned.are_named_in(&old.attribute(None));
+    if (is_theirs && gets_first_egress_rule(old, new)) || gains_denial_for(abandoned, old, new) {
         return Some(Loss::Possible);
     }
     // A rule or a route may know a subnet by its range of addresses or its route table, which no nodegroup names.
@@ -40,6 +41,25 @@ pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belonging
 fn gets_first_egress_rule(old: &Resource<'_>, new: &Resource<'_>) -> bool {
     let has_one = |group: &Resource<'_>| !leaves(&group.properties().field("SecurityGroupEgress")).is_empty();
     old.type_name() == SECURITY_GROUP && !has_one(old) && has_one(new)
+}
+
+fn gains_denial_for(abandoned: &Belongings, old: &Resource<'_>, new: &Resource<'_>) -> bool {
+    let before = denials_in(old);
+    denials_in(new).iter().filter(|denial| !contains(&before, denial)).any(|denial| {
+        let spared = exceptions_of(denial);
+        if spared.is_empty() {
+            return is_granted_to(abandoned, denial, new);
+        }
+        // A denial for everyone but some may spare the new nodes and not the old ones.
+        !abandoned.is_empty() && !spared.iter().any(|exception| abandoned.are_named_in(exception))
+    })
+}
+
+/// The values that say whom a statement is not for.
+fn exceptions_of(statement: &Value) -> Vec<Value> {
+    let condition = statement.field("Condition");
+    let negated = condition.keys().into_iter().filter(|operator| is_exception(operator));
+    negated.map(|operator| condition.field(&operator)).chain(entry(statement, "NotPrincipal")).collect()
 }
 
 fn has_range(grant: &Value) -> bool {
