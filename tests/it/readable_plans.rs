@@ -196,6 +196,24 @@ fn another_resource_that_may_be_replaced_is_not_only_updated() {
 }
 
 #[test]
+fn neither_is_one_that_a_change_set_may_replace() {
+    let plan = |requires_recreation: &str| {
+        let target = json!({"Attribute": "Properties", "Name": "Any", "RequiresRecreation": requires_recreation});
+        let change = json!({
+            "Action": "Modify",
+            "LogicalResourceId": "Db",
+            "ResourceType": "AWS::RDS::DBInstance",
+            "Replacement": if requires_recreation == "Always" { "Conditional" } else { "False" },
+            "Details": [{"Target": target, "Evaluation": "Dynamic", "ChangeSource": "DirectModification"}],
+        });
+        let changes = json!([{"Type": "Resource", "ResourceChange": change}]);
+        Workspace::offline().write("c.json", changes.to_string()).run("plan --change-set-file c.json").exits(0)
+    };
+    plan("Always").stdout_has("Cannot be undone: the possible replacement of Db.").stdout_has("updates or replaces Db");
+    plan("Never").stdout_has("updates Db").never_says("Cannot be undone");
+}
+
+#[test]
 fn a_taint_that_evicts_is_in_the_verdict_and_has_a_finding() {
     let tainted = |effect: &str| BEFORE.set(&format!("Taints: [{{Key: gpu, Effect: {effect}}}]"));
     let (_sim, workspace) = deployed(Switches::default(), &nodes(BEFORE));
