@@ -173,6 +173,41 @@ fn neither_does_one_of_two_successors() {
     assert_finds(&before, &split.with_resource(&database(&rule_for("Group2", 1))), BLOCKED);
 }
 
+fn nodegroup(logical_id: &str, role: &str, subnets: &str) -> String {
+    format!(
+        "{logical_id}: {{Type: AWS::EKS::Nodegroup, Properties: {{ClusterName: prod, NodeRole: !GetAtt {role}.Arn, \
+         Subnets: [{subnets}]}}}}"
+    )
+}
+
+#[test]
+fn a_nodegroup_that_only_stays_need_not_have_the_role_of_one_that_is_removed() {
+    let with_others = |template: String, readers: &str| {
+        template.with_resource(&nodegroup("Gpu", "Role2", "subnet-0a1b2c3d")).with_resource(&bucket_policy(readers))
+    };
+    let before = with_others(old(), &allow("!GetAtt Role.Arn", "s3:GetObject")).with_resource(&nodegroup(
+        "Batch",
+        "Role",
+        "subnet-0a1b2c3d",
+    ));
+    assert_finds(&before, &with_others(old().edit("AL2_x86_64", "AL2023_x86_64_STANDARD"), ""), FINE);
+}
+
+#[test]
+fn nodegroups_may_share_out_their_subnets() {
+    let with = |first: &str, second: &str, range: &str| {
+        let rule =
+            format!("It: {{Type: AWS::EC2::SecurityGroupIngress, Properties: {{GroupId: sg-1, CidrIp: {range}}}}}");
+        old()
+            .with_resource(&nodegroup("A", "Role", first))
+            .with_resource(&nodegroup("B", "Role", second))
+            .with_resource(&rule)
+    };
+    let before = with("subnet-a, subnet-b", "subnet-a, subnet-b", "10.0.0.0/24");
+    assert_finds(&before, &with("subnet-a", "subnet-b", "10.1.0.0/24"), FINE);
+    assert_finds(&before, &with("subnet-a", "subnet-a", "10.1.0.0/24"), BLOCKED);
+}
+
 #[test]
 fn a_group_that_the_nodes_only_admit_is_not_theirs() {
     let admitting = |template: String, group: &str, peer: &str| {

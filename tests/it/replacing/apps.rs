@@ -152,6 +152,24 @@ fn another_stack_may_not_take_the_old_nodes_access_away_before_their_drain() {
 }
 
 #[test]
+fn a_successor_in_another_stack_counts_before_a_nodegroup_that_stays() {
+    let readable_by = |role: &str| {
+        NO_NODEGROUP.with_resource(&format!(
+            "Readers: {{Type: AWS::S3::BucketPolicy, Properties: {{Bucket: b, PolicyDocument: {{Statement: \
+             [{{Effect: Allow, Principal: {{AWS: 'arn:aws:iam::111122223333:role/{role}'}}}}]}}}}}}"
+        ))
+    };
+    let system = AL2.edit("Name: workers", "Name: system");
+    let successor = unnamed(AL2).edit("role/nodes", "role/newer");
+    plan_of_apps(
+        &[("Access", &readable_by("nodes")), ("Nodes", AL2), ("System", &system)],
+        &[("Access", &readable_by("newer")), ("Nodes", NO_NODEGROUP), ("System", &system), ("Pool", &successor)],
+    )
+    .exits(3)
+    .stdout_has("error[cannot-hold]: Readers has to stay");
+}
+
+#[test]
 fn a_move_to_a_stack_that_can_only_deploy_afterwards_blocks() {
     let exporting = format!("{NO_NODEGROUP}Outputs: {{Role: {{Value: role, Export: {{Name: role}}}}}}\n");
     let importing = unnamed(AL2).edit("!Ref NodeRole", "!ImportValue role");

@@ -88,14 +88,25 @@ impl Belongings {
         self.0.extend(others.0);
     }
 
-    /// A pod may land on any of the `destinations`, so each of them has to have its role and its security groups. It is
-    /// usual to share the subnets out among them, with one nodegroup for each zone.
-    pub fn lost_in_move_to(&self, destinations: &[&Self]) -> Self {
-        let is_lost = |own: &&Belonging| {
-            let having = destinations.iter().filter(|it| it.0.iter().any(|other| other.is_same(own))).count();
-            having == 0 || (!own.is_subnet && having < destinations.len())
+    pub fn lacked_by_all(&self, others: &[&Self]) -> Self {
+        Self(self.0.iter().filter(|own| !others.iter().any(|other| other.include(own))).cloned().collect())
+    }
+
+    /// A pod may land on any of its nodegroup's successors, so each of them needs its role and its security groups. But it
+    /// is usual to share the subnets out among all new nodegroups, with one for each zone.
+    pub fn lost_in_move(&self, own_successors: &[&Self], all_successors: &[&Self]) -> Self {
+        let is_kept = |own: &Belonging| {
+            if own.is_subnet {
+                all_successors.iter().any(|successor| successor.include(own))
+            } else {
+                own_successors.iter().all(|successor| successor.include(own))
+            }
         };
-        Self(self.0.iter().filter(is_lost).cloned().collect())
+        Self(self.0.iter().filter(|own| !is_kept(own)).cloned().collect())
+    }
+
+    fn include(&self, wanted: &Belonging) -> bool {
+        self.0.iter().any(|belonging| belonging.is_same(wanted))
     }
 
     pub fn is_empty(&self) -> bool {

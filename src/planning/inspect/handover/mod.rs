@@ -78,11 +78,11 @@ impl Handover {
             let strangers = context.strangers.get(&stack.id).map(Vec::as_slice).unwrap_or_default();
             findings.extend(obstacles::names_taken(diffs, &retirements, strangers));
             if !arrivals.is_empty() {
-                let needs = needs::of_stack(old, new, &stack.id, &own, &retirements);
+                let needs = needs::of_stack(old, new, &stack.id, diffs, &retirements);
                 findings.extend(needs.findings);
                 kept.extend(needs.kept);
             } else if retirements.iter().any(|retirement| retirement.departure == Departure::Removed) {
-                let mut losses = needs::of_stack(old, new, &stack.id, &own, &retirements).findings;
+                let mut losses = needs::of_stack(old, new, &stack.id, diffs, &retirements).findings;
                 losses.retain(|finding| finding.stack != stack.id);
                 handover.losses_in_other_stacks.insert(stack.id.clone(), losses);
             }

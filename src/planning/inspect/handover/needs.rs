@@ -28,11 +28,11 @@ pub(super) fn of_stack<'a, 'n>(
     old: &'a Side<'a>,
     new: &'n Side<'n>,
     stack: &StackId,
-    diffs: &[&Diff],
+    diffs: &[Diff],
     retirements: &[Retirement],
 ) -> Needs<'a> {
     let is_removed = |resource: &Resource<'_>| !survives(new, resource) && !is_unseen(new, &resource.address());
-    let old_nodes = OldNodes::of(old, new, stack, retirements);
+    let old_nodes = OldNodes::of(old, new, stack, diffs, retirements);
     let loses_a_role = diffs.iter().any(|diff| loses_its_role(diff, retirements));
     let mut wanted = Vec::new();
     let mut findings = Vec::new();

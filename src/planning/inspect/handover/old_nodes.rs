@@ -11,6 +11,7 @@ use crate::model::template::app::ResourceKey;
 use crate::model::template::evaluate::{Resource, Side};
 use crate::model::template::hold::Marker;
 use crate::model::template::resource_types::NODEGROUP;
+use crate::planning::inspect::Diff;
 
 #[derive(Default)]
 pub(super) struct OldNodes {
@@ -24,8 +25,18 @@ pub(super) struct OldNodes {
 }
 
 impl OldNodes {
-    pub fn of<'a, 'n>(old: &'a Side<'a>, new: &'n Side<'n>, stack: &StackId, retirements: &[Retirement]) -> Self {
-        let of_new_nodegroups = belongings_by_nodegroup(new);
+    pub fn of<'a, 'n>(
+        old: &'a Side<'a>,
+        new: &'n Side<'n>,
+        stack: &StackId,
+        diffs: &[Diff],
+        retirements: &[Retirement],
+    ) -> Self {
+        let nodegroups = belongings_by_nodegroup(new);
+        let belongings_at = |addresses: BTreeSet<&Address>| -> Vec<&Belongings> {
+            addresses.into_iter().filter_map(|address| nodegroups.get(address)).collect()
+        };
+        let all_successors = belongings_at(retirements.iter().flat_map(|it| successors(it, diffs)).collect());
         let mut old_nodes = Self::default();
         for retirement in retirements {
             let is_waiting = retirement.departure == Departure::LeftOver { awaits_change: true };
@@ -37,7 +48,13 @@ impl OldNodes {
             }
             let used = with_all_that_they_use(old, roots);
             let belongings = Belongings::of(&used, leftover);
-            old_nodes.abandoned.append(belongings.lost_in_move_to(&destinations(retirement, &of_new_nodegroups)));
+            let own_successors = belongings_at(successors(retirement, diffs));
+            if own_successors.is_empty() {
+                // Where nothing is made to take the pods, they go to the nodegroups that stay.
+                old_nodes.abandoned.append(belongings.lacked_by_all(&nodegroups.values().collect::<Vec<_>>()));
+            } else {
+                old_nodes.abandoned.append(belongings.lost_in_move(&own_successors, &all_successors));
+            }
             old_nodes.belongings.append(belongings);
             old_nodes.used.extend(used.iter().map(Resource::key));
         }
@@ -76,10 +93,8 @@ fn belongings_by_nodegroup<'n>(new: &'n Side<'n>) -> BTreeMap<Address, Belonging
     nodegroups.map(|it| (it.address(), Belongings::of(&with_all_that_they_use(new, vec![it]), None))).collect()
 }
 
-/// Where nothing is made to take the pods, they go to the nodegroups that stay.
-fn destinations<'b>(retirement: &Retirement, nodegroups: &'b BTreeMap<Address, Belongings>) -> Vec<&'b Belongings> {
-    if retirement.successors.is_empty() {
-        return nodegroups.values().collect();
-    }
-    retirement.successors.iter().filter_map(|successor| nodegroups.get(successor)).collect()
+/// They may be in another stack.
+fn successors<'r>(retirement: &'r Retirement, diffs: &'r [Diff]) -> BTreeSet<&'r Address> {
+    let elsewhere = diffs.iter().filter(|diff| retirement.may_move_to(diff)).map(|diff| &diff.address);
+    retirement.successors.iter().chain(elsewhere).collect()
 }
