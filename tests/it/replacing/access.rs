@@ -140,7 +140,37 @@ fn so_is_a_denial_that_may_reach_the_old_nodes() {
 }
 
 #[test]
-fn so_is_the_first_egress_rule_of_their_group() {
+fn a_denial_has_to_spare_each_old_role() {
+    let with = |template: String, role: &str, spared: &str| {
+        template
+            .with_resource(&SECOND_ROLE.edit("Role2", "Role3"))
+            .with_resource(&nodegroup("Batch", role, "subnet-0a1b2c3d"))
+            .with_resource(&bucket_policy(&format!("{{Effect: Deny, NotPrincipal: {{AWS: [{spared}]}}}}")))
+    };
+    let both = "!GetAtt Role.Arn, !GetAtt Role3.Arn";
+    let before = with(old(), "Role3", both);
+    assert_finds(&before, &with(moved(), "Role2", "!GetAtt Role.Arn, !GetAtt Role2.Arn"), WARNED);
+    assert_finds(&before, &with(moved(), "Role2", &format!("{both}, !GetAtt Role2.Arn")), FINE);
+}
+
+#[test]
+fn a_denial_that_is_not_about_who_asks_is_no_alarm() {
+    let unencrypted =
+        "{Effect: Deny, Principal: '*', Condition: {StringNotEquals: {'s3:x-amz-server-side-encryption': AES256}}}";
+    assert_edit_finds(&bucket_policy(""), &bucket_policy(unencrypted), FINE);
+    let policy_of = |role: &str, statements: &str| {
+        format!(
+            "It: {{Type: AWS::IAM::Policy, Properties: {{Roles: [{role}], PolicyDocument: {{Statement: [{statements}]}}}}}}"
+        )
+    };
+    let abroad = "{Effect: Deny, Condition: {StringNotEquals: {'aws:RequestedRegion': eu-west-1}}}";
+    for (role, expected) in [("pipeline", FINE), ("!Ref Role2", FINE), ("!Ref Role", WARNED)] {
+        assert_edit_finds(&policy_of(role, ""), &policy_of(role, abroad), expected);
+    }
+}
+
+#[test]
+fn the_first_egress_rule_of_their_group_is_a_warning() {
     let start = "  Group: {Type: AWS::EC2::SecurityGroup, Properties: {";
     let rule = "SecurityGroupEgress: [{IpProtocol: tcp, CidrIp: 10.0.0.0/8}], ";
     let with_rule = |template: String| template.edit(start, &format!("{start}{rule}"));
@@ -245,6 +275,12 @@ fn a_mention_that_gives_the_nodes_nothing_is_no_alarm() {
         )
     };
     assert_edit_finds(&passing("Role"), &passing("Role2"), FINE);
+    let as_string = |role: &str| {
+        let policy =
+            format!(r#"{{"Resource": "${{{role}.Arn}}", "Condition": {{"Null": {{"aws:PrincipalTag/a": false}}}}}}"#);
+        format!("It: {{Type: AWS::IAM::Policy, Properties: {{Roles: [controller], PolicyDocument: !Sub '{policy}'}}}}")
+    };
+    assert_edit_finds(&as_string("Role"), &as_string("Role2"), FINE);
     let topic = |group: &str| format!("It: {{Type: AWS::SNS::Topic, Properties: {{DisplayName: !Ref {group}}}}}");
     assert_edit_finds(&topic("Group"), &topic("Group2"), FINE);
 }

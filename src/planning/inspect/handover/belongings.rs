@@ -20,7 +20,15 @@ struct Belonging {
     resource: Option<ResourceKey>,
     /// What it is known by, such as a role's ARN and its name.
     names: Vec<Value>,
-    is_subnet: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Role,
+    Subnet,
+    /// A security group, or a managed policy of the role.
+    Other,
 }
 
 impl Belongings {
@@ -57,16 +65,16 @@ impl Belongings {
         if !role.is_absent() {
             let mut names = vec![role.clone()];
             names.extend(role_names_in(&role).pop());
-            self.0.push(Belonging { resource: None, names, is_subnet: false });
+            self.0.push(Belonging { resource: None, names, kind: Kind::Role });
         }
         for subnet in subnets {
-            self.0.push(Belonging { resource: None, names: vec![subnet], is_subnet: true });
+            self.0.push(Belonging { resource: None, names: vec![subnet], kind: Kind::Subnet });
         }
     }
 
     fn add_all(&mut self, values: impl IntoIterator<Item = Value>) {
         for value in values {
-            self.0.push(Belonging { resource: None, names: vec![value], is_subnet: false });
+            self.0.push(Belonging { resource: None, names: vec![value], kind: Kind::Other });
         }
     }
 
@@ -74,7 +82,7 @@ impl Belongings {
     fn tie_to(&mut self, resource: &Resource<'_>) -> bool {
         let mut names = vec![resource.attribute(None), resource.properties().field("RoleName")];
         names.retain(|name| !name.is_absent());
-        let declared = Belonging { resource: Some(resource.key()), names, is_subnet: false };
+        let declared = Belonging { resource: Some(resource.key()), names, kind: Kind::Other };
         let mut is_theirs = false;
         for belonging in self.0.iter_mut().filter(|belonging| declared.is_same(belonging)) {
             belonging.resource = declared.resource.clone();
@@ -96,7 +104,7 @@ impl Belongings {
     /// is usual to share the subnets out among all new nodegroups, with one for each zone.
     pub fn lost_in_move(&self, own_successors: &[&Self], all_successors: &[&Self]) -> Self {
         let is_kept = |own: &Belonging| {
-            if own.is_subnet {
+            if own.kind == Kind::Subnet {
                 all_successors.iter().any(|successor| successor.include(own))
             } else {
                 own_successors.iter().all(|successor| successor.include(own))
@@ -109,12 +117,12 @@ impl Belongings {
         self.0.iter().any(|belonging| belonging.is_same(wanted))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn include_a_role_not_named_in(&self, value: &Value) -> bool {
+        self.0.iter().any(|belonging| belonging.kind == Kind::Role && !belonging.is_named_in(value))
     }
 
     pub fn include_a_subnet(&self) -> bool {
-        self.0.iter().any(|belonging| belonging.is_subnet)
+        self.0.iter().any(|belonging| belonging.kind == Kind::Subnet)
     }
 
     pub fn are_named_in(&self, value: &Value) -> bool {

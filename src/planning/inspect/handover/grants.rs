@@ -41,7 +41,7 @@ pub(super) fn is_granted_to(belongings: &Belongings, grant: &Value, grantor: &Re
 }
 
 fn grantees(grant: &Value) -> Vec<Value> {
-    if grant.pieces().iter().any(|piece| piece.as_text().is_some_and(|text| text.contains("Principal"))) {
+    if grant.pieces().iter().any(|piece| piece.as_text().is_some_and(|text| text.contains(r#""Principal""#))) {
         return quoted_parts(grant);
     }
     let mut grantees: Vec<Value> = GRANTEE_FIELDS.iter().filter_map(|key| entry(grant, key)).collect();
@@ -109,4 +109,9 @@ fn without_remarks(grant: &Value) -> Value {
 pub(super) fn entry(value: &Value, key: &str) -> Option<Value> {
     let field = value.field(key);
     if value.is_map() && !field.is_absent() { Some(field) } else { None }
+}
+
+/// `key` is a field of a statement, such as `NotPrincipal`, or the operator of a condition, such as `ArnNotLike`.
+pub(super) fn is_exception(key: &str) -> bool {
+    key.contains("Not")
 }

@@ -5,7 +5,8 @@
 
 use super::attachments::is_of_network;
 use super::belongings::{Belongings, contains, leaves};
-use super::grants::{denials_in, entry, grants_in, is_granted_to};
+use super::denials::gains_denial_for;
+use super::grants::{entry, grants_in, is_exception, is_granted_to};
 use crate::model::template::evaluate::Resource;
 use crate::model::template::resource_types::SECURITY_GROUP;
 use crate::model::template::value::Value;
@@ -43,25 +44,6 @@ fn gets_first_egress_rule(old: &Resource<'_>, new: &Resource<'_>) -> bool {
     old.type_name() == SECURITY_GROUP && !has_one(old) && has_one(new)
 }
 
-fn gains_denial_for(abandoned: &Belongings, old: &Resource<'_>, new: &Resource<'_>) -> bool {
-    let before = denials_in(old);
-    denials_in(new).iter().filter(|denial| !contains(&before, denial)).any(|denial| {
-        let spared = exceptions_of(denial);
-        if spared.is_empty() {
-            return is_granted_to(abandoned, denial, new);
-        }
-        // A denial for everyone but some may spare the new nodes and not the old ones.
-        !abandoned.is_empty() && !spared.iter().any(|exception| abandoned.are_named_in(exception))
-    })
-}
-
-/// The values that say whom a statement is not for.
-fn exceptions_of(statement: &Value) -> Vec<Value> {
-    let condition = statement.field("Condition");
-    let negated = condition.keys().into_iter().filter(|operator| is_exception(operator));
-    negated.map(|operator| condition.field(&operator)).chain(entry(statement, "NotPrincipal")).collect()
-}
-
 fn has_range(grant: &Value) -> bool {
     ["CidrIp", "CidrIpv6"].iter().any(|key| entry(grant, key).is_some())
 }
@@ -83,9 +65,4 @@ fn is_as_wide(before: &Value, after: &Value) -> bool {
 fn has_all_values_of(before: &Value, after: &Value) -> bool {
     let values = leaves(after);
     leaves(before).iter().all(|value| contains(&values, value))
-}
-
-/// `key` is a field of a statement, such as `NotPrincipal`, or the operator of a condition, such as `ArnNotLike`.
-fn is_exception(key: &str) -> bool {
-    key.contains("Not")
 }

@@ -4,6 +4,7 @@
 mod attachments;
 mod belongings;
 mod corrections;
+mod denials;
 mod detours;
 mod grants;
 mod kept;
