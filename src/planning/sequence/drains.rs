@@ -1,6 +1,6 @@
 //! Lists a plan's drains, each between the deployments that it belongs between.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::bridges::Bridges;
 use super::schedule::Schedule;
@@ -9,13 +9,14 @@ use crate::model::plan::{Address, AfterDrain, Deployment, Drain, Successor};
 use crate::planning::inspect::{Departure, Detour, Handover, Retirement};
 
 pub fn drains(handover: &Handover, schedules: &[Schedule<'_>], deployments: &[Deployment]) -> Vec<Drain> {
+    let successors = successors(handover);
     let mut drains = Vec::new();
     for schedule in schedules {
         let bridges = Bridges::new(schedule, handover);
         let own = (0..deployments.len()).filter(|&index| deployments[index].stack == *schedule.stack.id());
         let places = Places { own: own.collect(), deployments };
         for retirement in bridges.retirements() {
-            let mut drain = places.put(first_drain(retirement, handover), bridges.drained_after(retirement));
+            let mut drain = places.put(first_drain(retirement, &successors), bridges.drained_after(retirement));
             if retirement.departure == Departure::Removed {
                 drain.after.extend(places.needed_of_other_stacks(drain.before));
             }
@@ -51,7 +52,7 @@ impl Places<'_> {
     }
 }
 
-fn first_drain(retirement: &Retirement, handover: &Handover) -> Drain {
+fn first_drain(retirement: &Retirement, successors: &BTreeMap<&Address, Successor>) -> Drain {
     let nodes = retirement.reading.as_ref().map(|reading| reading.live.size());
     Drain {
         address: retirement.address.clone(),
@@ -59,7 +60,7 @@ fn first_drain(retirement: &Retirement, handover: &Handover) -> Drain {
         certain: retirement.departure != Departure::Replaced { certain: false },
         after: Vec::new(),
         before: None,
-        successors: retirement.successors.iter().map(|address| successor(address, handover)).collect(),
+        successors: retirement.successors.iter().map(|address| successors[address].clone()).collect(),
         nodes,
         pods: None,
         minutes: nodes.map(Drain::minutes_for),
@@ -84,6 +85,12 @@ fn drain_of_temporary(detour: &Detour, handover: &Handover) -> Option<Drain> {
         successors: vec![successor],
         then: AfterDrain::Delete,
     })
+}
+
+/// Each is worked out once, since every new nodegroup may follow every old one.
+fn successors(handover: &Handover) -> BTreeMap<&Address, Successor> {
+    let addresses: BTreeSet<&Address> = handover.retirements.iter().flat_map(|old| &old.successors).collect();
+    addresses.into_iter().map(|address| (address, successor(address, handover))).collect()
 }
 
 fn successor(address: &Address, handover: &Handover) -> Successor {
