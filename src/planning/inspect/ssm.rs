@@ -68,7 +68,7 @@ fn reads_ssm(resource: &Resource<'_>) -> bool {
 
 /// Whether a `{{resolve:ssm:}}` reference is certain to change the nodegroup or its launch template.
 fn is_changed_by_reference(ties: &NodegroupTies<'_>, diff: &Diff) -> bool {
-    let Some(resource) = ties.side.resources().find(|resource| resource.address() == diff.address) else {
+    let Some(resource) = ties.side.resource_at(&diff.address) else {
         return false;
     };
     let in_own_property =

@@ -24,6 +24,11 @@ impl Side<'_> {
         self.scope(&key.stack).filter(|scope| scope.exists())?.resource(&key.logical_id)
     }
 
+    pub fn resource_at(&self, address: &Address) -> Option<Resource<'_>> {
+        let stack = Rc::new((address.stack.clone(), address.nested.clone()));
+        self.resource(&ResourceKey { stack, logical_id: address.logical_id.as_str().into() })
+    }
+
     /// The resource that `value` is the `Ref` or an attribute of.
     pub fn resource_behind(&self, value: &Value) -> Option<Resource<'_>> {
         let (key, _) = value.origin.attribute_of.as_deref()?;

@@ -77,7 +77,7 @@ fn declared<'a>(old: &'a Side<'a>, stack: &StackId, retirement: &Retirement) -> 
         }
         Departure::LeftOver { awaits_change: false } | Departure::Discarded => return Vec::new(),
     }
-    old.resources().filter(|resource| addresses.contains(&resource.address())).collect()
+    addresses.iter().filter_map(|address| old.resource_at(address)).collect()
 }
 
 /// Whether a deployed resource is the role, a subnet or the launch template that EKS shows for a nodegroup.
