@@ -1,7 +1,7 @@
 //! Tells whether an edit adds a denial that may reach the old nodes and not their successors.
 
 use super::belongings::{Belongings, contains};
-use super::grants::{denials_in, entry, is_exception, is_granted_to};
+use super::grants::{applies_to, denials_in, entry, is_exception};
 use crate::model::template::evaluate::Resource;
 use crate::model::template::value::Value;
 
@@ -11,14 +11,17 @@ const IDENTITY_KEYS: [&str; 2] = ["aws:PrincipalArn", "aws:userid"];
 /// `old` and `new` are one resource on the two sides.
 pub(super) fn gains_denial_for(abandoned: &Belongings, old: &Resource<'_>, new: &Resource<'_>) -> bool {
     let before = denials_in(old);
-    denials_in(new).iter().filter(|denial| !contains(&before, denial)).any(|denial| {
-        let spared = spared_by(denial);
-        if spared.is_empty() {
-            is_granted_to(abandoned, denial, new)
-        } else {
-            abandoned.include_a_role_not_named_in(&Value::list(spared))
-        }
-    })
+    let mut added = denials_in(new).into_iter().filter(|denial| !contains(&before, denial));
+    added.any(|denial| may_reach(abandoned, &denial, new))
+}
+
+fn may_reach(abandoned: &Belongings, denial: &Value, resource: &Resource<'_>) -> bool {
+    let spared = spared_by(denial);
+    if spared.is_empty() {
+        applies_to(abandoned, denial, resource)
+    } else {
+        abandoned.include_a_role_not_named_in(&Value::list(spared))
+    }
 }
 
 /// The principals that are left out of a denial for everyone else.

@@ -1,4 +1,4 @@
-//! Reads a resource's **grants**, and whom they are for. A grant is one statement of a policy, one rule, or one managed
+//! Reads a resource's **grants** and denials, and whom they are for. A grant is one statement of a policy, one rule, or one managed
 //! policy of a role.
 
 use super::attachments::{addressees, is_attachment, is_of_network};
@@ -30,18 +30,18 @@ const GRANTEE_FIELDS: [&str; 3] = ["Principal", "SourceSecurityGroupId", "Destin
 const REMARK_FIELDS: [&str; 3] = ["Sid", "Description", "Tags"];
 
 pub(super) fn grants_anything(resource: &Resource<'_>, abandoned: &Belongings) -> bool {
-    grants_in(resource).iter().any(|grant| is_granted_to(abandoned, grant, resource))
+    grants_in(resource).iter().any(|grant| applies_to(abandoned, grant, resource))
 }
 
-/// Each grant of their own role or group is theirs, and so is each of an attachment that serves them.
-pub(super) fn is_granted_to(belongings: &Belongings, grant: &Value, grantor: &Resource<'_>) -> bool {
+/// Each grant or denial of their own role or group applies to them, and so does each of an attachment that serves them.
+pub(super) fn applies_to(belongings: &Belongings, statement: &Value, grantor: &Resource<'_>) -> bool {
     belongings.are_named_in(&grantor.attribute(None))
         || (is_attachment(grantor) && belongings.are_named_in(&addressees(grantor)))
-        || grantees(grant).iter().any(|grantee| belongings.are_named_in(grantee))
+        || grantees(statement).iter().any(|grantee| belongings.are_named_in(grantee))
 }
 
 fn grantees(grant: &Value) -> Vec<Value> {
-    if grant.pieces().iter().any(|piece| piece.as_text().is_some_and(|text| text.contains(r#""Principal""#))) {
+    if is_resource_policy_in_one_string(grant) {
         return quoted_parts(grant);
     }
     let mut grantees: Vec<Value> = GRANTEE_FIELDS.iter().filter_map(|key| entry(grant, key)).collect();
@@ -50,6 +50,10 @@ fn grantees(grant: &Value) -> Vec<Value> {
         grantees.extend(entry(grant, "Condition"));
     }
     grantees
+}
+
+fn is_resource_policy_in_one_string(grant: &Value) -> bool {
+    grant.pieces().iter().filter_map(Value::as_text).any(|text| text.contains(r#""Principal""#))
 }
 
 /// A policy that is written as one string counts as one grant, to everyone it names. It is not parsed as JSON, since

@@ -6,7 +6,7 @@
 use super::attachments::is_of_network;
 use super::belongings::{Belongings, contains, leaves};
 use super::denials::gains_denial_for;
-use super::grants::{entry, grants_in, is_exception, is_granted_to};
+use super::grants::{applies_to, entry, grants_in, is_exception};
 use crate::model::template::evaluate::Resource;
 use crate::model::template::resource_types::SECURITY_GROUP;
 use crate::model::template::value::Value;
@@ -25,8 +25,8 @@ pub(super) fn loss(old: &Resource<'_>, new: &Resource<'_>, abandoned: &Belonging
     }
     let (before, after) = (grants_in(old), grants_in(new));
     let lost: Vec<&Value> = before.iter().filter(|grant| !after.iter().any(|it| is_as_wide(grant, it))).collect();
-    if lost.iter().any(|grant| is_granted_to(abandoned, grant, old)) {
-        let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && is_granted_to(abandoned, grant, new));
+    if lost.iter().any(|grant| applies_to(abandoned, grant, old)) {
+        let is_rewritten = after.iter().any(|grant| !contains(&before, grant) && applies_to(abandoned, grant, new));
         return Some(if is_rewritten { Loss::Possible } else { Loss::Certain });
     }
     let is_theirs = abandoned.are_named_in(&old.attribute(None));
@@ -48,14 +48,15 @@ fn has_range(grant: &Value) -> bool {
     ["CidrIp", "CidrIpv6"].iter().any(|key| entry(grant, key).is_some())
 }
 
-/// Whether `after` is `before` with at most more values, such as principals or actions. A further field narrows a grant,
-/// as `Condition` does, and so does a further value of an exception, such as `NotAction`.
+/// A grant stays as wide if it only gains values, such as principals or actions. It narrows if it gains a field, such as
+/// `Condition`, or if an exception such as `NotAction` gains a value.
 fn is_as_wide(before: &Value, after: &Value) -> bool {
     if !before.is_map() || !after.is_map() {
         return has_all_values_of(before, after);
     }
     before.keys().iter().chain(&after.keys()).all(|key| match (entry(before, key), entry(after, key)) {
         (Some(before), Some(after)) if is_exception(key) => before.same(&after),
+        // Each field of `Principal` is a kind of principal, so a further one widens the grant.
         (Some(before), Some(after)) if &**key == "Principal" => has_all_values_of(&before, &after),
         (Some(before), Some(after)) => is_as_wide(&before, &after),
         _ => false,

@@ -1,6 +1,7 @@
 //! Works out what the nodes that go are using, and what of it their successors are not.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::slice;
 
 use super::belongings::{Belongings, VITAL_TYPES};
 use super::retirements::{Departure, Retirement};
@@ -32,38 +33,47 @@ impl OldNodes {
         diffs: &[Diff],
         retirements: &[Retirement],
     ) -> Self {
-        let nodegroups = belongings_by_nodegroup(new);
-        let belongings_at = |addresses: BTreeSet<&Address>| -> Vec<&Belongings> {
-            addresses.into_iter().filter_map(|address| nodegroups.get(address)).collect()
-        };
-        let all_successors = belongings_at(retirements.iter().flat_map(|it| successors(it, diffs)).collect());
+        let new_nodegroups = belongings_by_nodegroup(new);
+        let all_successors = belongings_of_successors(retirements, diffs, &new_nodegroups);
         let mut old_nodes = Self::default();
         for retirement in retirements {
-            let is_waiting = retirement.departure == Departure::LeftOver { awaits_change: true };
-            let leftover = retirement.reading.as_ref().filter(|_| is_waiting).map(|reading| &reading.live);
-            let mut roots = declared(old, stack, retirement);
-            if let Some(live) = leftover {
-                roots.extend(old.resources().filter(|resource| is_used_by(live, resource)));
-                old_nodes.is_corrected_halfway = true;
-            }
-            let used = with_all_that_they_use(old, roots);
-            let belongings = Belongings::of(&used, leftover);
-            let own_successors = belongings_at(successors(retirement, diffs));
-            if own_successors.is_empty() {
+            let used = with_all_that_they_use(old, roots(old, stack, retirement));
+            let belongings = Belongings::of(&used, waiting_leftover(retirement));
+            let own_successors = belongings_of_successors(slice::from_ref(retirement), diffs, &new_nodegroups);
+            let abandoned = if own_successors.is_empty() {
                 // Where nothing is made to take the pods, they go to the nodegroups that stay.
-                old_nodes.abandoned.append(belongings.lacked_by_all(&nodegroups.values().collect::<Vec<_>>()));
+                belongings.lacked_by_all(&new_nodegroups.values().collect::<Vec<_>>())
             } else {
-                old_nodes.abandoned.append(belongings.lost_in_move(&own_successors, &all_successors));
-            }
-            old_nodes.belongings.append(belongings);
+                belongings.lost_in_move(&own_successors, &all_successors)
+            };
             old_nodes.used.extend(used.iter().map(Resource::key));
+            old_nodes.belongings.append(belongings);
+            old_nodes.abandoned.append(abandoned);
         }
+        old_nodes.is_corrected_halfway = retirements.iter().any(|it| waiting_leftover(it).is_some());
         old_nodes
     }
 
     pub fn refer_to(&self, resource: &Resource<'_>) -> bool {
         self.used.contains(&resource.key())
     }
+}
+
+/// The nodegroup, if it has left the stack and its pods wait for a correction of its successor.
+fn waiting_leftover(retirement: &Retirement) -> Option<&Live> {
+    match retirement.departure {
+        Departure::LeftOver { awaits_change: true } => Some(&retirement.reading.as_ref()?.live),
+        _ => None,
+    }
+}
+
+/// The resources from which references lead to all that the nodegroup uses.
+fn roots<'a>(old: &'a Side<'a>, stack: &StackId, retirement: &Retirement) -> Vec<Resource<'a>> {
+    let mut roots = declared(old, stack, retirement);
+    if let Some(live) = waiting_leftover(retirement) {
+        roots.extend(old.resources().filter(|resource| is_used_by(live, resource)));
+    }
+    roots
 }
 
 /// The nodegroup that goes. One that has left the stack is stood in for by all that an earlier deployment kept for it.
@@ -93,8 +103,16 @@ fn belongings_by_nodegroup<'n>(new: &'n Side<'n>) -> BTreeMap<Address, Belonging
     nodegroups.map(|it| (it.address(), Belongings::of(&with_all_that_they_use(new, vec![it]), None))).collect()
 }
 
-/// They may be in another stack.
-fn successors<'r>(retirement: &'r Retirement, diffs: &'r [Diff]) -> BTreeSet<&'r Address> {
-    let elsewhere = diffs.iter().filter(|diff| retirement.may_move_to(diff)).map(|diff| &diff.address);
-    retirement.successors.iter().chain(elsewhere).collect()
+/// A nodegroup that is removed with no successor in its own stack may have some in another.
+fn belongings_of_successors<'b>(
+    retirements: &[Retirement],
+    diffs: &[Diff],
+    new_nodegroups: &'b BTreeMap<Address, Belongings>,
+) -> Vec<&'b Belongings> {
+    let mut addresses = BTreeSet::new();
+    for retirement in retirements {
+        addresses.extend(&retirement.successors);
+        addresses.extend(diffs.iter().filter(|diff| retirement.may_move_to(diff)).map(|diff| &diff.address));
+    }
+    addresses.into_iter().filter_map(|address| new_nodegroups.get(address)).collect()
 }
