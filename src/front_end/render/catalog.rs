@@ -177,7 +177,7 @@ pub fn entry(code: Code) -> Entry {
         ),
         Code::EarlyRemoval => (
             "warning",
-            "The first deployment ships everything that is not held. It deletes or replaces a resource while the old nodes, which may use it, are still running. With --drain, it also warns of a rule or a policy that is rewritten before the old nodes are empty.",
+            "The first deployment ships everything that is not held. It deletes or replaces a resource while the old nodes, which may use it, are still running. With --drain, it also warns of a rule or a policy that is rewritten or narrowed before the old nodes are empty.",
             "If the nodes need it until they have rolled, remove it in a later change.",
             OWN,
         ),
